@@ -1,0 +1,26 @@
+# Printed characters: the typeface.
+image: {size: 32, channels: 1, fit: pad}
+augment:
+  groups: [stroke, geometry]
+  shear: 0.45
+  rotation: 10
+  elastic: 0.08
+contrastive:
+  method: simclr
+  steps: 1200
+  optimiser: adamw
+  learning_rate: 0.003
+  weight_decay: 0.05
+  temperature: 0.2
+cvae:
+  steps: 1000
+  style_dim: 48
+  decoder: mlp
+  learning_rate: 0.002
+  augment: false
+  error_values: 1024
+  kl_weight: 0.05
+  critic_width: 256
+  neighbourhood: 0.007
+  hsic_weight: 5
+  anchor: {descriptor: patches, weight: 100}

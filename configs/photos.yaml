@@ -1,0 +1,31 @@
+# Photos and artwork. Both networks are pretrained and frozen, so a few thousand images and a CPU are enough.
+image: {size: 128, channels: 3, fit: crop}
+content: {source: "timm:vit_small_patch14_dinov2.lvd142m", size: 112}
+augment:
+  groups: [geometry, lighting, colour, texture]
+  crop: 0.2
+  flip: true
+  zoom: [1, 1]
+  aspect: 0
+  shift: 0
+  perspective: 0
+  jitter_probability: 0.8
+  blur_probability: 0.5
+cvae:
+  network: null
+  steps: 1000
+  decoder: mlp
+  decode_size: 32
+  learning_rate: 0.002
+  augment: false
+  error_values: 1024
+  kl_weight: 0.05
+  critic_width: 256
+  neighbourhood: 0.05
+  anchor:
+    descriptor: timm:resnet18.a1_in1k
+    weight: 100
+    subtract_content: false
+    same_content: 0.12
+    smoothing: 2
+    protect_style: 0.2

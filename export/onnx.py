@@ -1,0 +1,24 @@
+"""Export a finished run as an ONNX model folder. Nothing is written unless every graph agrees with PyTorch."""
+
+from pathlib import Path
+
+from shards.console import Parser, run_command, say_next
+from train.run import DEFAULT_RUN, Run
+
+
+def main() -> None:
+    parser = Parser("export.onnx", __doc__)
+    parser.add_argument("--run", type=Path, default=DEFAULT_RUN, help="(%(default)s)")
+    parser.add_argument("--out", type=Path, metavar="MODEL", help="(RUN/model)")
+    arguments = parser.parse_args()
+    run, out = Run(arguments.run), arguments.out or arguments.run / "model"
+    run.record()
+
+    from export.folder import export_run  # imports torch, so only once the arguments are known to be good
+
+    export_run(run, out)
+    say_next("python -m infer.embed --images DIR", *([] if out == DEFAULT_RUN / "model" else ["--model", out]))
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,19 @@
+"""Names for the arrays that pass between modules."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors: TypeAlias = NDArray[np.float32]  # [N, D]
+Indices: TypeAlias = NDArray[np.int64]
+
+
+def unit(vectors: Vectors) -> Vectors:
+    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return scaled
+
+
+def sample_rows(count: int, limit: int, seed: int = 0) -> Indices:
+    """At most `limit` of the rows below `count`, drawn without replacement, in rising order."""
+    return np.sort(np.random.default_rng(seed).choice(count, min(count, limit), replace=False))

@@ -1,0 +1,55 @@
+"""Decoding images in threads while the network runs. The decoders release the GIL."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from shards.errors import UnreadableImage
+from shards.image import Pixels
+from shards.parallel import map_ahead, usable_cores
+from shards.spec import ImageSpec
+
+Thing = TypeVar("Thing")
+
+CHUNK_PIXELS = 2**19
+MAX_THREADS = 16
+TINY_FILE = 4096  # bytes; such a file's time goes to Python, where threads only get in each other's way
+
+
+class Decoded(NamedTuple, Generic[Thing]):
+    things: list[Thing]  # those that could be read
+    images: Pixels  # one row for each of them
+    failures: list[tuple[Thing, str]]
+
+
+def chunked(things: Iterable[Thing], spec: ImageSpec) -> Iterator[list[Thing]]:
+    things = iter(things)
+    return iter(lambda: list(itertools.islice(things, max(4, CHUNK_PIXELS // spec.size**2))), [])
+
+
+def decode_chunk(things: Sequence[Thing], fit: Callable[[Thing], Pixels], spec: ImageSpec) -> Decoded[Thing]:
+    images = np.empty((len(things), *spec.shape), np.uint8)
+    good: list[Thing] = []
+    failures = []
+    for thing in things:
+        try:
+            images[len(good)] = fit(thing)
+            good.append(thing)
+        except UnreadableImage as error:
+            failures.append((thing, str(error)))
+    return Decoded(good, images[: len(good)], failures)
+
+
+def thread_count(mean_size: float | None) -> int:
+    return 1 if mean_size is not None and mean_size < TINY_FILE else min(usable_cores(), MAX_THREADS)
+
+
+def decode_ahead(
+    chunks: Iterable[Sequence[Thing]], fit: Callable[[Thing], Pixels], spec: ImageSpec, mean_size: float | None = None
+) -> Iterator[Decoded[Thing]]:
+    """The chunks, decoded, in their order."""
+    threads = thread_count(mean_size)
+    return map_ahead(ThreadPoolExecutor(threads), lambda chunk: decode_chunk(chunk, fit, spec), chunks, 2 * threads)

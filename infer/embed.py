@@ -1,0 +1,36 @@
+"""Embed images into a folder of Parquet parts. Run again, it embeds only what is new or changed."""
+
+from pathlib import Path
+
+from infer.embedding.parts import DEFAULT_EMBEDDINGS
+from infer.embedding.runner import embed_collection
+from infer.embedding.sources import FolderSource, ListSource, ShardSource, Source
+from infer.model import Model
+from infer.options import add_model_options
+from shards.console import Parser, run_command, say, say_next
+
+
+def main() -> None:
+    parser = Parser("infer.embed", __doc__)
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--images", type=Path, metavar="DIR", help="a folder, searched to any depth")
+    what.add_argument("--shards", help="a packed folder, tars or a URL")
+    what.add_argument("--list", type=Path, metavar="FILE", help="one path on each line")
+    parser.add_argument("--out", type=Path, default=DEFAULT_EMBEDDINGS, metavar="EMB", help="(%(default)s)")
+    parser.add_argument("--with-content", action="store_true", help="store content vectors too")
+    add_model_options(parser)
+    arguments = parser.parse_args()
+    model = Model(arguments.model, arguments.device)
+    if model.record["demo"]:
+        say("This is the demo model, which knows only printed letters. For your own: python -m styleprint --images DIR")
+    source: Source
+    if arguments.images:
+        source = FolderSource(arguments.images)
+    else:
+        source = ListSource(arguments.list) if arguments.list else ShardSource(arguments.shards)
+    embed_collection(model, source, arguments.out, arguments.with_content)
+    say_next("python -m infer.report --embeddings", arguments.out, "--out", "report.html")
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,22 @@
+"""Command-line options that several of the runner's commands have."""
+
+import argparse
+from pathlib import Path
+
+from infer.embedding.parts import DEFAULT_EMBEDDINGS
+from infer.model import DEFAULT_MODEL
+from infer.runtime import DEVICES
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, default=DEFAULT_MODEL, help="an exported model folder (%(default)s)")
+    parser.add_argument("--device", choices=DEVICES, default="auto", help="auto is CUDA if it works, else the CPU")
+
+
+def add_collection_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--embeddings", type=Path, default=DEFAULT_EMBEDDINGS, metavar="EMB", help="(%(default)s)")
+    parser.add_argument("--model", type=Path, help="the model that made them, if it has moved")
+
+
+def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")

@@ -1,0 +1,35 @@
+"""Image files that a user names, in and out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from shards.atomic import replacing
+from shards.errors import UnreadableImage, UserError
+from shards.image import Pixels, encode, read_file
+from shards.spec import ImageSpec
+
+
+def read_pictures(files: Sequence[str | Path], spec: ImageSpec) -> Pixels:
+    images = []
+    for file in files:
+        try:
+            images.append(spec.read(read_file(file)))
+        except UnreadableImage as error:
+            raise UnreadableImage(f"cannot read {file}: {error}") from None
+    return np.stack(images)
+
+
+def refuse_existing(out: Path, overwrite: bool) -> None:
+    if out.exists() and not (overwrite and out.is_file()):
+        raise UserError(f"{out} exists already: choose another name, or add --overwrite")
+
+
+def write_picture(out: Path, picture: Pixels) -> None:
+    kind = Image.registered_extensions().get(out.suffix.lower())
+    if kind not in ("PNG", "JPEG", "WEBP"):
+        raise UserError(f"{out} must end in .png, .jpg or .webp")
+    with replacing(out) as temporary:
+        temporary.write_bytes(encode(picture, kind))

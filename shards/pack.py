@@ -1,0 +1,47 @@
+"""Pack a folder of images into WebDataset shards."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from shards.console import Parser, positive, run_command, say_next
+from shards.errors import UserError
+from shards.labels import Labeller, add_label_arguments
+from shards.listing import ImageFile, ImageFolder, read_listed
+from shards.plan import Item
+from shards.writer import Packing, write_shards
+
+
+def file_items(root: Path, files: Iterable[ImageFile], labeller: Labeller) -> Iterator[Item]:
+    for file in files:
+        yield Item(file.path, labeller(file.path), partial(read_listed, str(root), file), (file.size, file.stamp))
+    labeller.report()
+
+
+def folder_items(root: Path, labeller: Labeller) -> Iterator[Item]:
+    return file_items(root, ImageFolder(root), labeller)
+
+
+def main() -> None:
+    parser = Parser("shards.pack", __doc__)
+    parser.add_argument("--images", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--out", type=Path, required=True, metavar="SHARDS")
+    add_label_arguments(parser)
+    parser.add_argument(
+        "--max-side", type=positive, default=Packing.max_side, help="scale shorter sides down to this (%(default)s)"
+    )
+    parser.add_argument(
+        "--held-out", type=float, default=Packing.held_out, help="share held out if there are no splits (%(default)s)"
+    )
+    parser.add_argument("--seed", type=int, default=Packing.seed, help="of the shuffle and the held-out share")
+    arguments = parser.parse_args()
+    if not 0 <= arguments.held_out < 1:
+        raise UserError(f"--held-out is a share from 0 to below 1, not {arguments.held_out}")
+    packing = Packing(max_side=arguments.max_side, held_out=arguments.held_out, seed=arguments.seed)
+    write_shards(folder_items(arguments.images, Labeller(arguments.labels, arguments.pattern)), arguments.out, packing)
+    run = f"runs/{arguments.out.resolve().name}"
+    say_next("accelerate launch train/cvae.py --config photos|glyphs|handwriting --shards", arguments.out, "--run", run)
+
+
+if __name__ == "__main__":
+    run_command(main)

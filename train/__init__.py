@@ -1,0 +1,1 @@
+"""The stream, the networks, augmentation, the objectives and the one training loop."""

@@ -1,0 +1,34 @@
+"""The command line that both training stages share."""
+
+import os
+from pathlib import Path
+
+from shards.console import say, say_next
+from shards.errors import UserError
+from train.recipes import RecipeParser, load_config
+from train.run import DEFAULT_RUN, Run, StageName
+
+
+def train_command(stage: StageName, description: str | None) -> None:
+    parser = RecipeParser(f"train.{stage}", description)
+    parser.add_argument("--shards", help="a packed folder, tars or a URL (the run's own, or else the demo data)")
+    parser.add_argument("--run", type=Path, default=DEFAULT_RUN, help="the output folder (%(default)s)")
+    arguments, overrides = parser.parse_known_args()
+    run = Run(arguments.run)
+    resumed = run.config_file.exists() and run.exists()
+    config = load_config(arguments.config or (str(run.config_file) if resumed else "demo"), overrides)
+    first_rank = os.environ.get("RANK", "0") == "0"
+    if first_rank and not resumed:
+        for what, given in (("recipe", arguments.config), ("data", arguments.shards)):
+            if not given:
+                say(f"No --{'config' if what == 'recipe' else 'shards'} given: using the demo {what}.")
+    if stage == "contrastive" and config.content.source:
+        raise UserError(f"this recipe takes its content from {config.content.source}: go straight to train/cvae.py")
+
+    from train.stages import train_stages  # imports torch, so only once the arguments are known to be good
+
+    stages: list[StageName] = [stage] if stage == "contrastive" or config.content.source else ["contrastive", stage]
+    train_stages(stages, run, config, arguments.shards)
+    if first_rank:
+        following = "accelerate launch train/cvae.py" if stage == "contrastive" else "python -m export.onnx"
+        say_next(following, *([] if run.folder == DEFAULT_RUN else ["--run", run.folder]))

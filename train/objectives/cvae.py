@@ -1,0 +1,75 @@
+"""The conditional VAE with its critic (the paper's section 3), and the terms that the default recipes add."""
+
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from train.augment.views import random_view, resized, to_pixels
+from train.config import Config
+from train.data.feed import Batch
+from train.gather import gather
+from train.networks.frozen import exact
+from train.objectives.hsic import hsic
+from train.objectives.mine import Critic
+from train.objectives.objective import Objective
+from train.optimisers import Recipe
+from train.style.model import StyleNetworks
+
+ACTIVE_VARIANCE = 0.01
+
+
+def kl_from_prior(mean: Tensor, log_variance: Tensor) -> Tensor:
+    """The KL term of Eq. 3 with its sign put right: summed over dimensions, averaged over the batch."""
+    return (mean.square() + log_variance.exp() - 1 - log_variance).sum(dim=1).mean() / 2
+
+
+def squared_error(decoded: Tensor, pixels: Tensor, values: int | None) -> Tensor:
+    """The reconstruction term of Eq. 3, summed over an image as if it had `values` values."""
+    return F.mse_loss(decoded, pixels) * (values or pixels[0].numel())
+
+
+class Cvae(Objective):
+    def __init__(self, config: Config, networks: StyleNetworks) -> None:
+        super().__init__()
+        self.config, self.networks = config, networks
+        settings = config.cvae
+        self.critic = Critic(settings.style_dim, networks.condition.width, settings.critic_width, settings.mine_weight)
+        self.recipe = Recipe("adamw", settings.learning_rate, 0.0)
+        self.examples: dict[str, Tensor] = {}
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        config, settings, networks = self.config, self.config.cvae, self.networks
+        images = batch["image"]
+        pixels = random_view(images, config.augment, config.image.size) if settings.augment else to_pixels(images)
+        fixed = batch if "condition" in batch else networks.derive(networks.observe(pixels, batch))
+        condition = fixed["condition"]  # [N, C]
+
+        mean, log_variance = networks.encoder(pixels, fixed.get("descriptor"))  # [N, Z] each
+        z_sd = mean + torch.randn_like(mean) * (log_variance / 2).exp()
+        decoded = networks.painter(torch.cat([z_sd, condition], dim=1))
+        bound, information = self.critic(z_sd, condition)
+
+        with exact(mean):
+            terms = {
+                "reconstruction": squared_error(decoded, resized(pixels, decoded.shape[-1]), settings.error_values),
+                "kl": kl_from_prior(mean, log_variance),
+            }
+            if settings.hsic_weight:
+                terms["hsic"] = hsic(gather(mean), gather(condition))
+            if "target" in fixed:
+                terms["anchor"] = F.mse_loss(mean, fixed["target"])
+        weights = {"kl": settings.kl_weight, "hsic": settings.hsic_weight, "anchor": settings.anchor.weight}
+        loss = sum((weights.get(name, 1) * term for name, term in terms.items()), -bound)
+        active = (mean.detach().var(dim=0) > ACTIVE_VARIANCE).sum()
+        logged = {"critic_bound": bound, "mutual_information": information, "active_dimensions": active}
+        return {"loss": loss, **terms, **logged}
+
+    def kept(self) -> dict[str, Tensor]:
+        weights = {f"networks/{name}": tensor for name, tensor in self.networks.state_dict().items()}
+        return weights | {f"examples/{name}": tensor for name, tensor in self.examples.items()}
+
+    def about(self) -> dict[str, Any]:
+        return {"content": asdict(self.networks.content.plan)}

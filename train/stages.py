@@ -1,0 +1,138 @@
+"""Putting each stage's objective, data and monitor together, and handing them to the loop."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from shards.atomic import locked
+from shards.catalogue import identity, total
+from shards.prepare import prepare
+from train.budget import CONTRASTIVE_SHARE
+from train.cluster import Cluster
+from train.config import Config
+from train.content import ContentSource, from_labels, open_content
+from train.data.dataset import Dataset, Splits, as_batch, open_splits
+from train.data.resident import Resident
+from train.data.vocabulary import scan_vocabulary
+from train.loop import Job, Loop
+from train.monitors import ContrastiveMonitor, CvaeMonitor, sample_size
+from train.objectives.cvae import Cvae
+from train.objectives.moco import Moco
+from train.objectives.simclr import Simclr
+from train.objectives.simsiam import Simsiam
+from train.objectives.vicreg import Vicreg
+from train.run import Run, StageName
+from train.style.examples import keep_examples
+from train.style.fitting import derive_all, fit_frozen
+from train.style.model import StyleNetworks
+
+METHODS = {"moco": Moco, "simclr": Simclr, "simsiam": Simsiam, "vicreg": Vicreg}
+
+
+class Training:
+    def __init__(self, run: Run, config: Config, splits: Splits, cluster: Cluster) -> None:
+        self.run, self.config, self.cluster = run, config, cluster
+        self.data = Dataset(splits, config, cluster)
+
+    def place(self, module: nn.Module) -> None:
+        module.to(self.cluster.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def contrastive(self, deadline: float | None) -> Job:
+        config, cluster, settings = self.config, self.cluster, self.config.contrastive
+        objective = METHODS[settings.method](config)
+        self.place(objective)
+        feed = self.data.feed(
+            replace(config.image, size=settings.source_size or config.image.size), settings.batch_size
+        )
+        monitor = None
+        if cluster.main:
+            count = sample_size(config, settings.batch_size)
+            samples = self.data.training_sample(config.image, 2 * count), self.data.held_out_sample(config.image, count)
+            monitor = ContrastiveMonitor(objective.backbone, *samples, cluster)
+        return Job(self.run, "contrastive", config, objective, feed, monitor, deadline)
+
+    def content(self) -> ContentSource:
+        content, splits = self.config.content, self.data.splits
+        if content.source != "labels":
+            return open_content(content, self.run)
+        label = content.label or next(iter(splits.labels), "cls")
+        return from_labels(self.cluster.on_main(lambda: scan_vocabulary(splits.train, label)))
+
+    def cvae(self, deadline: float | None) -> Job:
+        config, cluster, settings = self.config, self.cluster, self.config.cvae
+        networks = StyleNetworks(config, self.content(), pretrained=True)
+        objective = Cvae(config, networks)
+        self.place(objective)
+        vocabulary = networks.content.vocabulary
+        feed = self.data.feed(config.image, settings.batch_size, vocabulary)
+        count = settings.bank if settings.neighbourhood else sample_size(config, settings.batch_size)
+        reference = as_batch(self.data.training_sample(config.image, count), vocabulary)
+        observed = fit_frozen(networks, reference, config, cluster)
+        objective.examples = keep_examples(reference, observed["content"], config)
+        if isinstance(feed, Resident) and not settings.augment:
+            feed.columns |= derive_all(networks, feed.columns, observed, config, cluster)
+        monitor = None
+        if cluster.main:
+            held_out = self.data.held_out_sample(config.image, sample_size(config, settings.batch_size))
+            monitor = CvaeMonitor(networks, held_out, config, cluster)
+        return Job(self.run, "cvae", config, objective, feed, monitor, deadline)
+
+    def train(self, stage: StageName) -> None:
+        run, cluster, minutes = self.run, self.cluster, self.config.minutes
+        if cluster.on_main(run.weights(stage).exists):
+            cluster.say(f"The {stage} stage of {run.folder} is already done.")
+            return
+        began, deadline = time.monotonic(), None
+        if minutes:
+            spent = cluster.on_main(run.record)["seconds_spent"]
+            left = (
+                60 * minutes * CONTRASTIVE_SHARE if stage == "contrastive" else max(60 * minutes - spent, 15 * minutes)
+            )
+            deadline = began + left
+        torch.manual_seed(self.config.seed)
+        job = self.contrastive(deadline) if stage == "contrastive" else self.cvae(deadline)
+        scores = Loop(job, cluster).train()
+        seconds = time.monotonic() - began
+        if stage == "contrastive":
+            cluster.on_main(lambda: run.note_seconds_spent(seconds))
+        found = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
+        cluster.say(
+            f"Trained the {stage} stage in {seconds:.0f} s. On {self.data.splits.held_out_name} images: {found}."
+        )
+        cluster.accelerator.free_memory()
+
+
+def find_data(run: Run, shards: str | None) -> tuple[str, Splits]:
+    """The shards given, else those that the run began with, else the demo's."""
+    location = shards or (run.shards() if run.exists() else None)
+    if location is None:
+        location = str(run.folder / "shards")
+        prepare("demo", Path(location))
+    return location, open_splits(location)
+
+
+def train_stages(stages: Sequence[StageName], run: Run, config: Config, shards: str | None) -> None:
+    """Train, or resume, each stage in turn. Every rank calls this."""
+    cluster = Cluster(config.precision)
+    with ExitStack() as stack:
+
+        def begin() -> tuple[Config, Splits]:
+            run.claim()
+            stack.enter_context(locked(run.folder))
+            location, splits = find_data(run, shards)
+            return run.begin(config, location, identity(splits.train), splits.name == "demo"), splits
+
+        config, splits = cluster.on_main(begin)
+        processes = f"{cluster.world} {cluster.device.type} process{'es' * (cluster.world > 1)}"
+        cluster.say(
+            f"Training {run.folder} on {total(splits.train):,} images with {processes}, in {cluster.precision}."
+        )
+        training = Training(run, config, splits, cluster)
+        for stage in stages:
+            training.train(stage)
+    cluster.close()

@@ -1,0 +1,48 @@
+"""Fitting a style model's frozen parts before training, and running them once over data held in memory."""
+
+import torch
+
+from shards.console import progress
+from train.augment.views import random_view, to_pixels
+from train.cluster import Cluster
+from train.config import Config
+from train.data.feed import Batch
+from train.networks.frozen import over_chunks
+from train.style.model import StyleNetworks
+
+
+def observe_all(networks: StyleNetworks, columns: Batch, config: Config, cluster: Cluster, derive: bool) -> Batch:
+    def work(chunk: Batch) -> Batch:
+        images = chunk["image"]
+        pixels = random_view(images, config.augment, config.image.size) if config.cvae.augment else to_pixels(images)
+        with cluster.autocast():
+            observed = networks.observe(pixels, chunk)
+        bar.update(len(images))
+        return networks.derive(observed) if derive else observed
+
+    with progress("content features", len(columns["image"]), disable=not cluster.main) as bar:
+        return over_chunks(work, columns, cluster.device)
+
+
+def fit_frozen(networks: StyleNetworks, reference: Batch, config: Config, cluster: Cluster) -> Batch:
+    """Returns what was observed of the reference images."""
+    if networks.encoder.descriptor:
+        networks.encoder.descriptor.prime(reference["image"][:1024].to(cluster.device))
+    observed = observe_all(networks, reference, config, cluster, derive=False)
+    networks.fit(observed)
+    cluster.share_state(networks)
+    return observed
+
+
+def derive_all(networks: StyleNetworks, columns: Batch, observed: Batch, config: Config, cluster: Cluster) -> Batch:
+    """The frozen networks' outputs for every row of `columns`, whose first rows were `observed` already."""
+    seen = len(observed["content"])
+
+    def derive_seen(chunk: Batch) -> Batch:
+        return networks.derive({name: chunk[name] for name in observed})
+
+    parts = [over_chunks(derive_seen, {"image": columns["image"][:seen], **observed}, cluster.device)]
+    if len(columns["image"]) > seen:
+        rest = {name: column[seen:] for name, column in columns.items()}
+        parts.append(observe_all(networks, rest, config, cluster, derive=True))
+    return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
