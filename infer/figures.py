@@ -1,35 +1,29 @@
 """Draw the paper's four kinds of figure from a model folder and some images."""
 
-import heapq
 from pathlib import Path
 
 import numpy as np
 
-from infer.decoding import chunked, decode_ahead
 from infer.gallery import FIGURES, Embedded, gallery
 from infer.model import Model
 from infer.options import add_model_options, add_overwrite_option
 from infer.pictures import refuse_existing, write_picture
+from infer.sampling import read_sample
 from shards.console import Parser, run_command, say_next
 from shards.errors import UserError
 from shards.image import Pixels
 from shards.labels import Labeller, add_label_arguments
-from shards.listing import ImageFolder, read_listed
-from shards.plan import seeded_rank
 
 SAMPLE_PIXELS = 2**24  # 16,384 images at 32 px, 334 at 224 px
 
 
 def embed_sample(model: Model, folder: Path, labeller: Labeller) -> Embedded:
-    spec = model.spec
-    files = heapq.nsmallest(max(SAMPLE_PIXELS // spec.size**2, 256), ImageFolder(folder), lambda f: seeded_rank(f.path))
-    parts = list(decode_ahead(chunked(files, spec), lambda file: spec.read(read_listed(str(folder), file)), spec))
-    images = np.concatenate([part.images for part in parts])
+    files, images = read_sample(folder, model.spec, max(SAMPLE_PIXELS // model.spec.size**2, 256))
     if len(images) < 2:
         raise UserError(f"the figures need at least 2 readable images, and {folder} has {len(images)}")
     if not model.condition_label:
         return Embedded(images, model.styles(images), model.contents(images))
-    labels = [labeller(file.path) for part in parts for file in part.things]
+    labels = [labeller(file.path) for file in files]
     values = [row.get(model.condition_label["label"], row.get("folder")) for row in labels]
     return Embedded(images, model.styles(images), model.label_contents(values))
 

@@ -13,4 +13,4 @@ def pixel_vectors(images: Pixels) -> Vectors:
     """[N, values] in 0..1, at no more than 32 px."""
     if images.shape[1] > SIDE:
         images = np.stack([resize(image, SIDE, SIDE) for image in images])
-    return images.reshape(len(images), -1) / np.float32(255)
+    return np.divide(images.reshape(len(images), -1), 255, dtype=np.float32)

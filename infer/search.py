@@ -67,7 +67,7 @@ def search(
     """The exact `k` nearest, without the query itself."""
     if other_content and by == "content":
         raise UserError("--other-content goes with --by style")
-    names = [by, "content"] if other_content else [by]
+    names: list[str] = [by, "content"] if other_content else [by]
     if "content" in names:
         collection.require_content()
     wanted = query_vectors(collection, query, names, model)

@@ -33,7 +33,7 @@ def find_truth(images: Pixels, labels: Labels, content: str, styles: Sequence[st
         if name not in names:
             raise UserError(f"these images have no label {name}; they have {', '.join(names) or 'none'}")
     rows = np.flatnonzero(label_codes(labels, content) >= 0)
-    kept = [labels[row] for row in rows]
+    kept = [labels[row] for row in rows.tolist()]
     contents = label_codes(kept, content)
     found = {name: label_codes(kept, name) for name in styles or names if name != content}
     found = {name: codes for name, codes in found.items() if styles or crosses(codes, contents)}

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from braceexpand import UnbalancedBracesError, braceexpand
+from braceexpand import braceexpand
 
 from shards.errors import UserError
 from shards.labels import SPLITS
@@ -54,7 +54,7 @@ def open_shards(location: str) -> Catalogue:
 def expand(pattern: str) -> list[str]:
     try:
         urls = [url for url, _ in zip(braceexpand(pattern), range(MAX_SHARDS + 1), strict=False)]
-    except UnbalancedBracesError:
+    except ValueError:
         raise UserError(f"the braces in {public(pattern)} do not pair up") from None
     if len(urls) > MAX_SHARDS:
         raise UserError(f"{public(pattern)} names more than the limit of {MAX_SHARDS:,} shards")

@@ -48,7 +48,8 @@ class Labeller:
         by_folder.pop("folder", None)
         return by_folder | (labels or {})
 
-    def report(self) -> None:
+    def report(self, complete: bool = True) -> None:
+        """Say what did not pair up. Rows can be missed only if the files were `complete`, and no sample."""
         if self.source is None:
             return
         what = "row in the table" if isinstance(self.source, LabelTable) else "match to the pattern"
@@ -56,5 +57,5 @@ class Labeller:
             raise UserError(f"no file has a {what}. Paths are relative to the image folder, as in {self.example}")
         if self.unmatched:
             say(f"{self.unmatched:,} files have no {what} and stay unlabelled, such as {self.example}")
-        if isinstance(self.source, LabelTable) and (unused := self.source.unused()):
+        if complete and isinstance(self.source, LabelTable) and (unused := self.source.unused()):
             say(f"{len(unused):,} rows have no file, such as {unused[0]}")

@@ -1,5 +1,6 @@
 """Finding the images in a folder, and naming them in text that leads back to the file."""
 
+import heapq
 import os
 import re
 import stat
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shards.errors import UnreadableImage, UserError
+from shards.hashing import stable_hash
 from shards.image import read_file
 
 EXTENSIONS = frozenset(
@@ -79,6 +81,10 @@ class ImageFolder:
             yield file
         if empty:
             raise UserError(f"no images in {self.root} ({self.ignored} other files)")
+
+    def sample(self, count: int) -> list[ImageFile]:
+        """At most `count` files in a random order, the same ones every time."""
+        return heapq.nsmallest(count, self, lambda file: stable_hash("sample", file.path))
 
     def walk(self, folder: str, prefix: str, trail: list[Path]) -> Iterator[ImageFile]:
         with os.scandir(folder) as entries:

@@ -1,6 +1,5 @@
 """Shuffling the items to pack into shards. The list is sorted on disk, so memory stays flat."""
 
-import hashlib
 import pickle
 import sqlite3
 from collections import Counter
@@ -8,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from shards.errors import UserError
+from shards.hashing import stable_hash
 from shards.labels import SPLITS
 
 SHARD_SIZES = (256, 5000)  # samples
@@ -21,9 +21,8 @@ class Item(NamedTuple):
     stamp: object = None  # changes whenever the bytes do
 
 
-def seeded_rank(*values: object) -> int:
-    """A stable pseudo-random number below 2**56."""
-    return int.from_bytes(hashlib.blake2b(repr(values).encode(), digest_size=7).digest())
+def without_split(labels: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in labels.items() if name != "split"}
 
 
 def split_of(item: Item) -> str | None:
@@ -52,11 +51,11 @@ class Plan:
 
     def row(self, item: Item, seed: int) -> tuple[str, int, bytes]:
         split = split_of(item) or "train"
-        labels = {name: value for name, value in item.labels.items() if name != "split"}
+        labels = without_split(item.labels)
         self.counts[split] += 1
         self.label_names |= dict.fromkeys(labels)
-        self.fingerprint ^= seeded_rank(item.path, split, labels, item.stamp)
-        return split, seeded_rank(seed, item.path), pickle.dumps(item._replace(labels=labels))
+        self.fingerprint ^= stable_hash(item.path, split, labels, item.stamp)
+        return split, stable_hash(seed, item.path), pickle.dumps(item._replace(labels=labels))
 
     def summary(self) -> dict[str, Any]:
         return {"images": dict(sorted(self.counts.items())), "fingerprint of files and labels": self.fingerprint}

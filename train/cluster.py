@@ -59,7 +59,7 @@ class Cluster:
         self.main = self.rank == 0
         self.precision = fastest_precision(self.device) if precision == "auto" else precision
         # Decisions travel between hosts, so that agreeing on them never waits for a GPU.
-        self.hosts = dist.new_group(backend="gloo", timeout=PATIENCE) if self.world > 1 else None
+        self.hosts: Any = dist.new_group(backend="gloo", timeout=PATIENCE) if self.world > 1 else None
         self.terminated = False
         torch.backends.cudnn.benchmark = True
         torch.set_flush_denormal(True)

@@ -19,16 +19,16 @@ def train_command(stage: StageName, description: str | None) -> None:
     config = load_config(arguments.config or (str(run.config_file) if resumed else "demo"), overrides)
     first_rank = os.environ.get("RANK", "0") == "0"
     if first_rank and not resumed:
-        for what, given in (("recipe", arguments.config), ("data", arguments.shards)):
-            if not given:
-                say(f"No --{'config' if what == 'recipe' else 'shards'} given: using the demo {what}.")
+        if not arguments.config:
+            say("No --config given: using the demo recipe.")
+        if not arguments.shards:
+            say("No --shards given: using the demo data.")
     if stage == "contrastive" and config.content.source:
         raise UserError(f"this recipe takes its content from {config.content.source}: go straight to train/cvae.py")
 
-    from train.stages import train_stages  # imports torch, so only once the arguments are known to be good
+    from train.stages import train_through  # imports torch, so only once the arguments are known to be good
 
-    stages: list[StageName] = [stage] if stage == "contrastive" or config.content.source else ["contrastive", stage]
-    train_stages(stages, run, config, arguments.shards)
+    train_through(stage, run, config, arguments.shards)
     if first_rank:
         following = "accelerate launch train/cvae.py" if stage == "contrastive" else "python -m export.onnx"
         say_next(following, *([] if run.folder == DEFAULT_RUN else ["--run", run.folder]))

@@ -4,7 +4,7 @@ import pickle
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import safetensors.torch
 import torch
@@ -84,7 +84,7 @@ def from_run(run: Run) -> ContentSource:
 def read_moco_weights(file: Path) -> Tensors:
     try:
         if file.suffix == ".safetensors":
-            stored = safetensors.torch.load_file(file)
+            stored: Any = safetensors.torch.load_file(file)
         else:
             stored = torch.load(file, map_location="cpu", weights_only=True)
         weights = under(MOCO_PREFIX, stored.get("state_dict", stored))

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from shards.console import progress
 from shards.errors import UserError
+from shards.hashing import stable_hash
 from shards.image import Pixels
-from shards.plan import seeded_rank
 from train.board import Board
 from train.budget import pace, worth_compiling
 from train.checkpoint import load_tensors, load_weights, restore_optimiser, save_tensors, training_state, under
@@ -99,7 +99,7 @@ class Loop:
         batch = next(batches)
         self.window.waited += time.monotonic() - asked
         # Randomness is a function of the step, so a checkpoint needs no generator state.
-        self.generator.manual_seed(seeded_rank(self.job.config.seed, self.job.name, self.done, self.cluster.rank))
+        self.generator.manual_seed(stable_hash(self.job.config.seed, self.job.name, self.done, self.cluster.rank))
         self.rate = factor * self.job.objective.recipe.learning_rate
         set_rate(self.optimise.optimiser, self.rate)
         self.window.totals = self.window.totals + self.optimise(batch)

@@ -101,6 +101,6 @@ class CvaeMonitor:
             rows, truth = find_truth(images, labels, names[0])
             scores |= neighbour_scores(sample.styles[rows], truth) if len(rows) > COLUMNS else {}
         pictures = gallery(self.decode, sample, images[:COLUMNS], views)
-        first = Embedded(*(column[:COLUMNS] for column in sample))
-        pictures["reconstruction"] = tile(np.stack([first.images, self.decode(first.styles, first.contents)]))
+        rebuilt = self.decode(sample.styles[:COLUMNS], sample.contents[:COLUMNS])
+        pictures["reconstruction"] = tile(np.stack([images[:COLUMNS], rebuilt]))
         return scores, pictures

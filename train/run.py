@@ -62,7 +62,7 @@ class Run:
 
     def binding(self, config: Config, data: str) -> dict[str, Any]:
         """The settings that the saved work depends on. Those of a stage that saved nothing are still free."""
-        values = plain(config) | {"data": data}
+        values: dict[str, Any] = plain(config) | {"data": data}
         for key in FREE_KEYS:
             del values[key]
         for stage in STAGES:

@@ -1,7 +1,6 @@
 """Putting each stage's objective, data and monitor together, and handing them to the loop."""
 
 import time
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -116,8 +115,8 @@ def find_data(run: Run, shards: str | None) -> tuple[str, Splits]:
     return location, open_splits(location)
 
 
-def train_stages(stages: Sequence[StageName], run: Run, config: Config, shards: str | None) -> None:
-    """Train, or resume, each stage in turn. Every rank calls this."""
+def train_through(last: StageName, run: Run, config: Config, shards: str | None) -> None:
+    """Train, or resume, each stage up to `last`. Every rank calls this."""
     cluster = Cluster(config.precision)
     with ExitStack() as stack:
 
@@ -133,6 +132,8 @@ def train_stages(stages: Sequence[StageName], run: Run, config: Config, shards: 
             f"Training {run.folder} on {total(splits.train):,} images with {processes}, in {cluster.precision}."
         )
         training = Training(run, config, splits, cluster)
-        for stage in stages:
-            training.train(stage)
+        if not config.content.source:
+            training.train("contrastive")
+        if last == "cvae":
+            training.train("cvae")
     cluster.close()

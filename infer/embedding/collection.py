@@ -48,6 +48,9 @@ class Collection:
             raise UserError(f"{folder} is not the model that made {self.folder}: give that one with --model")
         return model
 
+    def count(self) -> int:
+        return sum(len(read_part(part, ["size"])) for part in self.parts)
+
     def require_content(self) -> None:
         if not self.manifest["with_content"]:
             raise UserError(f"{self.folder} has no content vectors: embed into a new --out with --with-content")
@@ -63,8 +66,10 @@ class Collection:
 
     def row(self, path: str, columns: list[str]) -> dict[str, Vectors] | None:
         file = part_file(self.folder, part_of(path))
-        table = read_part(file, ["path", *columns]) if file in self.parts else None
-        paths = table["path"].to_pylist() if table else []
+        if file not in self.parts:
+            return None
+        table = read_part(file, ["path", *columns])
+        paths = table["path"].to_pylist()
         return {name: as_vectors(table[name])[paths.index(path)] for name in columns} if path in paths else None
 
     def failures(self) -> list[dict[str, str]]:

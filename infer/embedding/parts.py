@@ -32,5 +32,6 @@ def vector_column(vectors: Vectors) -> Any:
 
 
 def as_vectors(column: Any) -> Vectors:
-    values = np.concatenate([np.from_dlpack(chunk.flatten()) for chunk in column.chunks])
-    return values.reshape(-1, column.type.list_size)
+    values: Any = np.concatenate([np.from_dlpack(chunk.flatten()) for chunk in column.chunks])
+    vectors: Vectors = values.reshape(-1, column.type.list_size)
+    return vectors

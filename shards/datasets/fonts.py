@@ -13,7 +13,8 @@ from shards.console import say
 from shards.datasets.glyph import Face, draw_glyph
 from shards.datasets.source import Source
 from shards.errors import UserError
-from shards.plan import Item, seeded_rank
+from shards.hashing import stable_hash
+from shards.plan import Item
 
 HIRAGANA = "あいうえおかきくけこさしすせそたちつてとなにぬねのはひふへほまみむめもやゆよらりるれろわをん"
 CHARACTERS = string.digits + string.ascii_letters + HIRAGANA
@@ -76,7 +77,7 @@ def items(source: Source) -> Iterator[Item]:
             say(f"Skipping {file}: {error}")
     if not found:
         raise UserError(f"no font in {root} has digits, Latin letters or hiragana")
-    families = sorted({face.family for face in found.values()}, key=seeded_rank)
+    families = sorted({face.family for face in found.values()}, key=stable_hash)
     held_out = set(families[: max(round(len(families) * TEST_SHARE), len(families) > 1)])
     for family, name, characters, face in found.values():
         split = "test" if family in held_out else "train"

@@ -16,7 +16,7 @@ CANVAS = SIDE * OVERSAMPLE
 
 class Face(NamedTuple):
     file: str
-    index: int = 0  # within a collection
+    number: int = 0  # within a collection
     axes: tuple[float, ...] = ()  # of a variable font
     em: float = 0.75  # as a share of the side
     outline: int = 0  # added stroke, in oversampled pixels
@@ -36,7 +36,7 @@ def draw_glyph(face: Face, character: str) -> bytes:
     """A PNG with the ink centred. All faces have one em size, so their proportions stay part of their style."""
     canvas = Image.new("L", (CANVAS, CANVAS))
     try:
-        font = load_font(face.file, face.index, face.axes, face.em)
+        font = load_font(face.file, face.number, face.axes, face.em)
         left, top, right, bottom = font.getbbox(character)
         corner = ((CANVAS - left - right) // 2, (CANVAS - top - bottom) // 2)
         ImageDraw.Draw(canvas).text(corner, character, 255, font, stroke_width=face.outline)

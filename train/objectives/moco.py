@@ -46,7 +46,7 @@ class Moco(Siamese):
 
     @torch.no_grad()
     def keys(self, views: Tensor) -> Tensor:
-        leaders = [*self.backbone.parameters(), *self.head.parameters()]
+        leaders: list[Tensor] = [*self.backbone.parameters(), *self.head.parameters()]
         torch._foreach_lerp_(list(self.key_encoder.parameters()), leaders, 1 - self.settings.momentum)
         order = torch.rand(len(views), device=views.device).argsort()  # other company in BatchNorm than its query
         return F.normalize(self.key_encoder(views[order]).float())[order.argsort()]

@@ -1,0 +1,1 @@
+"""One offline HTML page about a collection: its looks, its outliers, and whether to trust them."""

@@ -1,0 +1,102 @@
+"""Whether to trust a model's style vectors, judged without labels and against raw pixels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from infer.arrays import Indices, Vectors, sample_rows
+from infer.edits import edited
+from infer.model import Model
+from infer.neighbours import nearest_of_other_groups, nearest_others
+from infer.pixels import pixel_vectors
+from shards.image import Pixels
+
+CONTENT_SHARE = 0.05  # of the images: an image's content neighbourhood
+EDITED_PIXELS = 2**21  # 128 images at 128 px
+FEWEST = 50
+FEWEST_DIMENSIONS = 2.0
+CLEAN = 0.6  # of the pixels' overlap
+
+
+class Check(NamedTuple):
+    name: str
+    meaning: str
+    model: float
+    pixels: float
+    chance: float | None
+    passed: bool
+
+
+class Verdict(NamedTuple):
+    headline: str
+    checks: list[Check]
+
+    def as_text(self) -> str:
+        lines = [f"Verdict: {self.headline}"]
+        for name, _, model, pixels, chance, passed in self.checks:
+            beside = f"pixels {pixels:.2f}" + ("" if chance is None else f", chance {chance:.2f}")
+            lines.append(f"  {'pass' if passed else 'FAIL'}  {name:<20} {model:5.2f}  ({beside})")
+        return "\n".join(lines)
+
+
+def content_overlap(vectors: Vectors, content_neighbours: Indices) -> float:
+    """The share of an image's nearest by `vectors` that lie in its content neighbourhood."""
+    found = nearest_others(vectors, min(10, content_neighbours.shape[1]))
+    return float((found[:, :, None] == content_neighbours[:, None]).any(axis=2).mean())
+
+
+def edit_recognition(vectors: Vectors, edits: int) -> float:
+    """From vectors of [edits x N] images: the share of neighbours, among other images, that had the same edit."""
+    edit, source = np.divmod(np.arange(len(vectors)), len(vectors) // edits)
+    found = nearest_of_other_groups(vectors, source, np.arange(len(vectors)))
+    return float((edit[found] == edit[:, None]).mean())
+
+
+def dimensions_in_use(vectors: Vectors) -> float:
+    """The participation ratio of the variances along the principal axes; 0 if nothing varies."""
+    centred = vectors.astype(np.float64) - vectors.mean(axis=0, dtype=np.float64)
+    product = centred.T @ centred if len(centred) > centred.shape[1] else centred @ centred.T
+    return float(np.trace(product) ** 2 / np.square(product).sum()) if centred.std() > 1e-6 else 0.0
+
+
+def overlap_check(styles: Vectors, pixels: Vectors, contents: Vectors) -> Check:
+    neighbours = nearest_others(contents, round(CONTENT_SHARE * len(contents)))
+    ours, theirs = content_overlap(styles, neighbours), content_overlap(pixels, neighbours)
+    meaning = "Style neighbours that are also among the nearest 5% in content. Lower is better."
+    return Check("content overlap", meaning, ours, theirs, CONTENT_SHARE, ours < theirs)
+
+
+def recognition_check(model: Model, images: Pixels) -> Check:
+    changed = edited(images[sample_rows(len(images), min(max(EDITED_PIXELS // model.spec.size**2, 100), 500))])
+    edits, flat = len(changed), changed.reshape(-1, *model.spec.shape)
+    ours, theirs = edit_recognition(model.styles(flat), edits), edit_recognition(pixel_vectors(flat), edits)
+    meaning = "Images were thickened, slanted, widened or tinted: neighbours with the same edit. Higher is better."
+    return Check("edit recognition", meaning, ours, theirs, 1 / edits, ours > (theirs + 1 / edits) / 2)
+
+
+def collapse_check(styles: Vectors, pixels: Vectors) -> Check:
+    ours = dimensions_in_use(styles)
+    meaning = "How many directions the vectors really vary in. Below 2, they have collapsed."
+    return Check("dimensions in use", meaning, ours, dimensions_in_use(pixels), None, ours >= FEWEST_DIMENSIONS)
+
+
+def judge(model: Model, images: Pixels, styles: Vectors, contents: Vectors | None) -> Verdict:
+    """From a random sample of images, their style vectors and, if the model has them, their unit content vectors."""
+    if len(images) < FEWEST:
+        return Verdict(f"none. It needs {FEWEST} readable images, and there are {len(images)}.", [])
+    pixels = pixel_vectors(images)
+    recognition, collapse = recognition_check(model, images), collapse_check(styles, pixels)
+    overlap = None if contents is None else overlap_check(styles, pixels, contents)
+    if not collapse.passed:
+        headline = "do not trust it. The vectors have collapsed; train for longer, or on images like these."
+    elif not recognition.passed:
+        headline = "do not trust it. It barely recognises one change of style across different images."
+    elif overlap is None:
+        headline = "it sees style. Whether it is free of content cannot be checked without a content encoder."
+    elif not overlap.passed:
+        headline = "do not trust it. Its style neighbours follow content as much as raw pixels do."
+    elif overlap.model > CLEAN * overlap.pixels:
+        headline = "use it with care. It sees style, but many style neighbours also share their content."
+    else:
+        headline = "good. It sees style, and follows content much less than raw pixels do."
+    return Verdict(headline, [check for check in (overlap, recognition, collapse) if check])

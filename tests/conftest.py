@@ -1,0 +1,61 @@
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import TINY, draw_shapes, run
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    return draw_shapes(tmp_path_factory.mktemp("shapes"))
+
+
+@pytest.fixture(scope="session")
+def shape_shards(shapes, tmp_path_factory):
+    out = tmp_path_factory.mktemp("shape-shards")
+    run("shards.pack", "--images", shapes, "--out", out, "--pattern", "{shape}/{weight}_*.png", "--held-out", 0.25)
+    return out
+
+
+@pytest.fixture(scope="session")
+def trained(shapes, tmp_path_factory):
+    """A run that the front door took through every stage, and what the command printed."""
+    out = tmp_path_factory.mktemp("trained")
+    longer = ["--contrastive.steps", 60, "--cvae.steps", 120, "--cvae.neighbourhood", 0.15, "--cvae.bank", 200]
+    return out, run("styleprint", "--images", shapes, "--out", out, *TINY, *longer)
+
+
+@pytest.fixture(scope="session")
+def model_folder(trained):
+    return trained[0] / "model"
+
+
+@pytest.fixture(scope="session")
+def model(model_folder):
+    from infer.model import Model
+
+    return Model(model_folder, "cpu")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "STYLEPRINT_DATA" not in os.environ:
+        pytest.skip("set STYLEPRINT_DATA to the folder of real data sets")
+    return Path(os.environ["STYLEPRINT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def unpacked(real_data, tmp_path_factory):
+    def unpack(name):
+        folder = tmp_path_factory.mktemp(name)
+        with tarfile.open(real_data / f"{name}.tar.gz") as tar:
+            tar.extractall(folder, filter="data")
+        return folder / name
+
+    return unpack

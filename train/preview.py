@@ -1,0 +1,28 @@
+"""Draw what each augmentation group does to your images, before you train."""
+
+from pathlib import Path
+
+from infer.options import add_overwrite_option
+from infer.pictures import refuse_existing, write_picture
+from shards.console import run_command, say_next
+from train.recipes import RecipeParser, load_config
+
+
+def main() -> None:
+    parser = RecipeParser("train.preview", __doc__)
+    parser.add_argument("--images", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--out", type=Path, required=True, metavar="PNG")
+    add_overwrite_option(parser)
+    arguments, overrides = parser.parse_known_args()
+    config = load_config(arguments.config or "demo", overrides)
+    refuse_existing(arguments.out, arguments.overwrite)
+
+    from train.augment.sheet import preview_sheet  # imports torch, so only once the arguments are known to be good
+
+    write_picture(arguments.out, preview_sheet(arguments.images, config))
+    print(arguments.out)
+    say_next("python -m styleprint --images", arguments.images, "--config", arguments.config or "demo", *overrides)
+
+
+if __name__ == "__main__":
+    run_command(main)
