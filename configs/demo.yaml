@@ -13,7 +13,7 @@ contrastive:
   weight_decay: 0.05
   temperature: 0.2
 cvae:
-  steps: 1000
+  steps: 800
   style_dim: 32
   decoder: mlp
   learning_rate: 0.002
@@ -22,5 +22,5 @@ cvae:
   kl_weight: 0.05
   critic_width: 256
   neighbourhood: 0.025
-  hsic_weight: 5
+  on_sphere: true
   anchor: {descriptor: patches, weight: 100}

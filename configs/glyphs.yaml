@@ -7,14 +7,14 @@ augment:
   elastic: 0.08
 contrastive:
   method: simclr
-  steps: 1200
+  steps: 1000
   optimiser: adamw
   learning_rate: 0.003
   weight_decay: 0.05
   temperature: 0.2
 cvae:
-  steps: 1000
-  style_dim: 48
+  steps: 600
+  style_dim: 64
   decoder: mlp
   learning_rate: 0.002
   augment: false
@@ -22,5 +22,5 @@ cvae:
   kl_weight: 0.05
   critic_width: 256
   neighbourhood: 0.007
-  hsic_weight: 5
+  on_sphere: true
   anchor: {descriptor: patches, weight: 100}

@@ -2,6 +2,7 @@
 image: {size: 32, channels: 1, fit: pad}
 augment:
   groups: [stroke, geometry]
+  aspect: 0.2
   shear: 0.45
   rotation: 10
   elastic: 0.08
@@ -13,15 +14,17 @@ contrastive:
   weight_decay: 0.05
   temperature: 0.5
 cvae:
-  steps: 2000
-  style_dim: 12
+  steps: 1000
+  style_dim: 16
   decoder: mlp
   learning_rate: 0.002
   augment: false
+  variation: 0.8
   error_values: 1024
   kl_weight: 0.2
+  mine_weight: 15
   critic_width: 256
-  neighbourhood: 0.04
+  neighbourhood: 0.07
   bank: 4096
-  hsic_weight: 5
-  emphasis: 0.75
+  hsic_weight: 15
+  emphasis: 0.5

@@ -13,7 +13,7 @@ augment:
   blur_probability: 0.5
 cvae:
   network: null
-  steps: 1000
+  steps: 600
   decoder: mlp
   decode_size: 32
   learning_rate: 0.002
@@ -21,11 +21,12 @@ cvae:
   error_values: 1024
   kl_weight: 0.05
   critic_width: 256
+  on_sphere: true
   neighbourhood: 0.05
   anchor:
     descriptor: timm:resnet18.a1_in1k
     weight: 100
     subtract_content: false
     same_content: 0.12
-    smoothing: 2
-    protect_style: 0.2
+    from_partners: 1
+    protect_style: 0.28

@@ -25,7 +25,7 @@ def replacing(target: Path) -> Iterator[Path]:
     remove(temporary)
     try:
         yield temporary
-        for file in temporary.iterdir() if temporary.is_dir() else [temporary]:
+        for file in filter(Path.is_file, temporary.iterdir() if temporary.is_dir() else [temporary]):
             with file.open("rb") as written:
                 os.fsync(written.fileno())
         temporary.replace(target)

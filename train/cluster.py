@@ -1,6 +1,8 @@
 """The processes of a job and the device and precision that each trains in."""
 
+import ctypes
 import os
+import platform
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,6 +41,14 @@ def fastest_precision(device: torch.device) -> Precision:
     return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
 
 
+def keep_freed_memory() -> None:
+    """glibc hands a step's activations back to the system, and faulting them in again costs a CPU a sixth of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, libc = -1, -3, ctypes.CDLL(None)
+        libc.mallopt(mmap_threshold, 32 << 20)
+        libc.mallopt(trim_threshold, 1 << 30)
+
+
 class Cluster:
     def __init__(self, precision: Precision) -> None:
         launched = int(os.environ.get("WORLD_SIZE", 1))
@@ -61,6 +71,7 @@ class Cluster:
         # Decisions travel between hosts, so that agreeing on them never waits for a GPU.
         self.hosts: Any = dist.new_group(backend="gloo", timeout=PATIENCE) if self.world > 1 else None
         self.terminated = False
+        keep_freed_memory()
         torch.backends.cudnn.benchmark = True
         torch.set_flush_denormal(True)
         torch.set_num_threads(usable_cores())  # the launcher's default is one thread

@@ -90,10 +90,11 @@ class Anchor:
     Args:
         descriptor: patches (histograms of small patches), or timm:NAME (statistics of its early layers);
             null leaves the anchor out.
-        weight: Of the squared distance between the posterior mean and the target.
+        weight: Of the squared distance from the posterior mean to the target; at 0 the encoder only reads the
+            descriptor.
         subtract_content: Take the mean of its content neighbours from each descriptor.
         same_content: Share of the images, the most similar in content, that cannot be an image's style partner.
-        smoothing: Rounds in which a target moves to the mean of its partners' targets.
+        from_partners: Share of an image's target that is the mean of its style partners' targets.
         protect_style: Share of the content variance that may be given up to keep strong styles out of it.
     """
 
@@ -101,7 +102,7 @@ class Anchor:
     weight: NonNegativeFloat = 30.0
     subtract_content: bool = True
     same_content: ClosedUnitInterval = 0.1
-    smoothing: NonNegativeInt = 0
+    from_partners: ClosedUnitInterval = 0.6
     protect_style: ClosedUnitInterval = 0.0
 
 
@@ -116,6 +117,8 @@ class Cvae(Stage):
         decode_size: Side at which images are reconstructed; null is image.size.
         learning_rate: Adam's peak rate.
         augment: Train on augmented views, as the paper does, instead of the images themselves.
+        variation: Instead, vary stroke, slant and aspect by this share of augment's sizes, under the clean image's
+            condition.
         error_values: Sum the squared error as if an image had this many values; null sums those it has.
         kl_weight: The paper's lambda_KL.
         mine_weight: The paper's lambda_MINE.
@@ -124,6 +127,7 @@ class Cvae(Stage):
         bank: Images in the fixed sample that the neighbourhood and the anchor refer to.
         hsic_weight: Of the kernel dependence between style and condition.
         emphasis: Scale each style dimension by its posterior precision to this power.
+        on_sphere: Give every posterior mean the length of a draw from the prior.
     """
 
     network: Network | None = "small"
@@ -132,6 +136,7 @@ class Cvae(Stage):
     decode_size: PositiveInt | None = None
     learning_rate: PositiveFloat = 1e-3
     augment: bool = True
+    variation: ClosedUnitInterval = 0.0
     error_values: PositiveInt | None = None
     kl_weight: NonNegativeFloat = 0.1
     mine_weight: NonNegativeFloat = 0.01
@@ -140,6 +145,7 @@ class Cvae(Stage):
     bank: PositiveInt = 8192
     hsic_weight: NonNegativeFloat = 0.0
     emphasis: NonNegativeFloat = 0.0
+    on_sphere: bool = False
     anchor: Anchor = field(default_factory=Anchor)
 
 
@@ -176,10 +182,12 @@ class Config:
         require(self.augment.perspective < 0.5, "augment.perspective must be below 0.5")
         require(bool(self.cvae.network or anchor.descriptor), "cvae.network can be null only with an anchor")
         require(self.cvae.bank <= 32768, "cvae.bank is past the limit of 32,768")
+        varied_twice = self.cvae.variation and (self.cvae.augment or anchor.descriptor)
+        require(not varied_twice, "cvae.variation goes with neither cvae.augment nor an anchor")
         if anchor.descriptor:
             known = anchor.descriptor == "patches" or anchor.descriptor.startswith("timm:")
             require(known, "cvae.anchor.descriptor must be patches or timm:NAME")
-            require(self.cvae.neighbourhood > 0, "cvae.anchor needs a cvae.neighbourhood above 0")
+            require(self.cvae.neighbourhood > 0 or not anchor.weight, "cvae.anchor needs a cvae.neighbourhood above 0")
             require(anchor.same_content < 0.5, "cvae.anchor.same_content must be below 0.5")
 
 

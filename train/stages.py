@@ -27,7 +27,7 @@ from train.objectives.simsiam import Simsiam
 from train.objectives.vicreg import Vicreg
 from train.run import Run, StageName
 from train.style.examples import keep_examples
-from train.style.fitting import derive_all, fit_frozen
+from train.style.fitting import fit_frozen, with_frozen_outputs
 from train.style.model import StyleNetworks
 
 METHODS = {"moco": Moco, "simclr": Simclr, "simsiam": Simsiam, "vicreg": Vicreg}
@@ -74,7 +74,7 @@ class Training:
         observed = fit_frozen(networks, reference, config, cluster)
         objective.examples = keep_examples(reference, observed["content"], config)
         if isinstance(feed, Resident) and not settings.augment:
-            feed.columns |= derive_all(networks, feed.columns, observed, config, cluster)
+            feed.columns = with_frozen_outputs(networks, feed.columns, observed, config, cluster)
         monitor = None
         if cluster.main:
             held_out = self.data.held_out_sample(config.image, sample_size(config, settings.batch_size))

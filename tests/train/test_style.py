@@ -55,7 +55,7 @@ def test_a_strong_style_is_kept_out_of_the_content(crossed):
 def test_the_anchor_finds_style_under_stronger_content_without_labels(crossed):
     content, style, contents, styles = crossed
     descriptors, truth = styles + 3 * contents.flip(1), Truth(content.numpy(), {"style": style.numpy()})
-    neighbourhood, target = fitted(contents), StyleTarget(Anchor(), 12)
+    neighbourhood, target = fitted(contents), StyleTarget(Anchor(from_partners=0), 12)
     target.fit(descriptors, contents, neighbourhood)
     targets = target(descriptors, contents, neighbourhood.neighbours(contents), neighbourhood)
     before, after = (neighbour_scores(vectors.numpy(), truth) for vectors in (descriptors, targets))

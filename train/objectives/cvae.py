@@ -46,6 +46,8 @@ class Cvae(Objective):
         pixels = random_view(images, config.augment, config.image.size) if settings.augment else to_pixels(images)
         fixed = batch if "condition" in batch else networks.derive(networks.observe(pixels, batch))
         condition = fixed["condition"]  # [N, C]
+        if settings.variation:  # style that the condition cannot know, so the code must carry it alike for all content
+            pixels = random_view(images, config.augment.of_the_hand(settings.variation), config.image.size)
 
         mean, log_variance = networks.encoder(pixels, fixed.get("descriptor"))  # [N, Z] each
         z_sd = mean + torch.randn_like(mean) * (log_variance / 2).exp()

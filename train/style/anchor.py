@@ -13,20 +13,19 @@ from train.networks.frozen import Frozen, exact
 from train.style.conditions import Neighbourhood
 
 PARTNERS = 10
-RIDGE = 0.3  # of the mean eigenvalue, added before whitening
+RIDGE = 0.1  # of the mean eigenvalue, added before whitening
 ROWS = 1024  # at a time
 
 
 class StyleTarget(Frozen):
     axes: Tensor  # [descriptor, Z]
     bank: Tensor  # the reference images' descriptors along `axes`
-    codes: Tensor  # their unit targets before smoothing
-    smoothed: Tensor  # and after all rounds but the last
+    codes: Tensor  # the same, less their content's part, at unit length
 
     def __init__(self, settings: Anchor, style_dim: int) -> None:
         super().__init__()
         self.settings, self.style_dim = settings, style_dim
-        self.to_be_fitted("axes", "bank", "codes", "smoothed")
+        self.to_be_fitted("axes", "bank", "codes")
 
     def partners(self, codes: Tensor, bank_codes: Tensor, places: Tensor, content_bank: Tensor) -> Tensor:
         """Rows of the bank [N, PARTNERS] that are nearest in style, of those that are not near in content."""
@@ -54,19 +53,14 @@ class StyleTarget(Frozen):
         axes = (whitening @ turn * agreement.clamp(min=0)).flip(1)[:, : self.style_dim]
         self.axes = F.pad(axes, (0, self.style_dim - axes.shape[1]))
         self.bank, self.codes = descriptors @ self.axes, F.normalize(own @ self.axes)
-        self.smoothed = self.codes.clone()
-        if self.settings.smoothing > 1:
-            partners = self.bank_partners(self.codes, neighbourhood.bank)
-            for _ in range(self.settings.smoothing - 1):
-                self.smoothed = F.normalize(self.smoothed[partners].mean(dim=1))
 
     def forward(self, descriptors: Tensor, content: Tensor, weights: Tensor, neighbourhood: Neighbourhood) -> Tensor:
         """Targets [N, Z] whose values have a mean square of 1, like the prior's. `weights` are its neighbours."""
         with exact(descriptors):
             codes = descriptors @ self.axes
             codes = F.normalize(codes - weights @ self.bank if self.settings.subtract_content else codes)
-            if self.settings.smoothing:
+            if self.settings.from_partners:
                 partners = self.partners(codes, self.codes, neighbourhood.place(content), neighbourhood.bank)
-                codes = F.normalize(self.smoothed[partners].mean(dim=1))
+                codes = F.normalize(codes.lerp(F.normalize(self.codes[partners].mean(dim=1)), self.settings.from_partners))
             scaled: Tensor = codes * self.style_dim**0.5
             return scaled

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from train.config import Config
 from train.networks.backbones import build_backbone
@@ -23,7 +24,7 @@ class StyleEncoder(nn.Module):
         width = sum(part.width for part in (self.backbone, self.descriptor) if part)
         self.head = nn.Linear(width, 2 * settings.style_dim)
         self.correction = mlp(width, HIDDEN, 2 * settings.style_dim, normalised=True) if self.descriptor else None
-        self.power = settings.emphasis
+        self.power, self.on_sphere = settings.emphasis, settings.on_sphere
         self.register_buffer("precision", torch.ones(settings.style_dim))
 
     def forward(self, pixels: Tensor, descriptors: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -34,6 +35,8 @@ class StyleEncoder(nn.Module):
         features = torch.cat(parts, dim=1)
         output = self.head(features) + self.correction(features) if self.correction else self.head(features)
         mean, log_variance = output.float().chunk(2, dim=1)
+        if self.on_sphere:
+            mean = F.normalize(mean) * mean.shape[1] ** 0.5
         log_variance = log_variance.clamp(*LOG_VARIANCE)
         if self.training and self.power:
             self.precision.lerp_((-log_variance.detach().mean(dim=0)).exp(), 0.05)

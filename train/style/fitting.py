@@ -3,7 +3,7 @@
 import torch
 
 from shards.console import progress
-from train.augment.views import random_view, to_pixels
+from train.augment.views import random_view, resized, to_images, to_pixels
 from train.cluster import Cluster
 from train.config import Config
 from train.data.feed import Batch
@@ -34,15 +34,22 @@ def fit_frozen(networks: StyleNetworks, reference: Batch, config: Config, cluste
     return observed
 
 
-def derive_all(networks: StyleNetworks, columns: Batch, observed: Batch, config: Config, cluster: Cluster) -> Batch:
-    """The frozen networks' outputs for every row of `columns`, whose first rows were `observed` already."""
+def with_frozen_outputs(
+    networks: StyleNetworks, columns: Batch, observed: Batch, config: Config, cluster: Cluster
+) -> Batch:
+    """`columns` with the frozen networks' outputs for every row. Its first rows were `observed` already."""
     seen = len(observed["content"])
 
     def derive_seen(chunk: Batch) -> Batch:
         return networks.derive({name: chunk[name] for name in observed})
 
+    def shrink(chunk: Batch) -> Batch:
+        return {"image": to_images(resized(to_pixels(chunk["image"]), networks.decode_size))}
+
     parts = [over_chunks(derive_seen, {"image": columns["image"][:seen], **observed}, cluster.device)]
     if len(columns["image"]) > seen:
         rest = {name: column[seen:] for name, column in columns.items()}
         parts.append(observe_all(networks, rest, config, cluster, derive=True))
-    return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
+    if not networks.encoder.backbone:  # then a step needs the images only as the decoder draws them
+        columns = columns | over_chunks(shrink, columns, cluster.device)
+    return columns | {name: torch.cat([part[name] for part in parts]) for name in parts[0]}

@@ -30,10 +30,10 @@ class StyleNetworks(nn.Module):
             if settings.neighbourhood
             else Standardised(content.width)
         )
-        self.target = StyleTarget(anchor, settings.style_dim) if anchor.descriptor else None
-        decode_size = min(settings.decode_size or self.size, self.size)
+        self.target = StyleTarget(anchor, settings.style_dim) if anchor.descriptor and anchor.weight else None
+        self.decode_size = min(settings.decode_size or self.size, self.size)
         self.painter = PAINTERS[settings.decoder](
-            settings.style_dim + self.condition.width, decode_size, config.image.channels
+            settings.style_dim + self.condition.width, self.decode_size, config.image.channels
         )
         self.train()
 
@@ -58,11 +58,12 @@ class StyleNetworks(nn.Module):
     def derive(self, observed: Batch) -> Batch:
         """What a step needs of the frozen networks: the condition and, with an anchor, the descriptor and target."""
         content, condition = observed["content"], self.condition
-        if not (self.target and self.encoder.descriptor and isinstance(condition, Neighbourhood)):
-            return {"condition": condition(content)}
-        weights, descriptors = condition.neighbours(content), self.encoder.descriptor.project(blocks(observed))
-        target = self.target(descriptors, content, weights, condition)
-        return {"condition": condition.of(weights), "descriptor": descriptors, "target": target}
+        derived = {"descriptor": self.encoder.descriptor.project(blocks(observed))} if self.encoder.descriptor else {}
+        if not (self.target and isinstance(condition, Neighbourhood)):
+            return derived | {"condition": condition(content)}
+        weights = condition.neighbours(content)
+        target = self.target(derived["descriptor"], content, weights, condition)
+        return derived | {"condition": condition.of(weights), "target": target}
 
     def style(self, pixels: Tensor) -> Tensor:
         """The style vector: the posterior mean."""

@@ -1,0 +1,86 @@
+"""What each term of the default recipes buys: stage two again without it, scored on a validation split."""
+
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+from benchmarks.models import pair, trained
+from benchmarks.workspace import RECIPES, Workspace, print_table
+from infer.scores import neighbour_scores
+from infer.truth import find_truth, label_names
+from shards.catalogue import open_shards
+from shards.loading import load_images
+from train.augment.views import to_pixels
+from train.cluster import Cluster
+from train.data.dataset import as_batch
+from train.networks.frozen import over_chunks
+from train.run import Run
+from train.style import fitting
+from train.style.model import load_networks
+
+ANCHORED = {
+    "anchor": ["--cvae.anchor.weight=0"],
+    "partners' targets": ["--cvae.anchor.from_partners=0"],
+}
+FOR_PHOTOS = ANCHORED | {
+    "protect_style": ["--cvae.anchor.protect_style=0"],
+    "on_sphere": ["--cvae.on_sphere=false"],
+}
+WITHOUT = {
+    "mnist": {
+        "neighbourhood": ["--cvae.neighbourhood=0"],
+        "HSIC": ["--cvae.hsic_weight=0"],
+        "a strong critic (weight 0.01)": ["--cvae.mine_weight=0.01"],
+        "variation": ["--cvae.variation=0"],
+        "emphasis": ["--cvae.emphasis=0"],
+    },
+    "glyphs": ANCHORED | {"subtract_content": ["--cvae.anchor.subtract_content=false"]},
+    "eth80": FOR_PHOTOS,
+    "pacs": FOR_PHOTOS,
+}
+
+
+def validation_scores(run: Run, shards: str) -> dict[str, float]:
+    cluster = Cluster("fp32")
+    networks = load_networks(run).to(cluster.device)
+    loaded = load_images(open_shards(shards).splits["val"], run.config().image, 50_000)
+    styles = over_chunks(
+        lambda chunk: {"z": networks.style(to_pixels(chunk["image"]))}, as_batch(loaded, None), cluster.device
+    )
+    return neighbour_scores(styles["z"].cpu().numpy(), find_truth(*loaded[:2], label_names(loaded.labels)[0])[1])
+
+
+def rows(space: Workspace, data: str) -> list[list[str]]:
+    shards, whole = space.shards(data, tuning=True), f"{data}-ablation-0"
+    content = [] if RECIPES[data] == "photos" else ["--content.source", str(space.folder / "runs" / whole)]
+    observe_all, observed = fitting.observe_all, {}
+
+    def observe_once(*arguments: Any, derive: bool) -> Any:
+        """The variants have one seed, so the frozen networks see the same reference images in each."""
+        if derive:
+            return observe_all(*arguments, derive=True)
+        count = len(arguments[1]["image"])
+        if count not in observed:
+            observed[count] = observe_all(*arguments, derive=False)
+        return observed[count]
+
+    def measure(key: str, overrides: list[str]) -> dict[str, float]:
+        return validation_scores(trained(space, key, shards, RECIPES[data], overrides), shards)
+
+    found = []
+    with patch.object(fitting, "observe_all", observe_once):
+        for number, (term, overrides) in enumerate({"(the whole recipe)": [], **WITHOUT[data]}.items()):
+            key = f"{data}-ablation-{number}"
+            found.append([data, term, pair(space.kept(key, partial(measure, key, overrides + content * bool(number))))])
+    return found
+
+
+def main() -> None:
+    space = Workspace(__doc__, *RECIPES)
+    print_table(
+        ["data", "without", "content_match / style"], [row for data in space.names for row in rows(space, data)]
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What users run today, written as they would write it. Each is a command that the benchmarks time."""
