@@ -3,11 +3,14 @@
 import time
 from collections.abc import Sequence
 from typing import Any
+from unittest.mock import patch
+
+from joblib import Memory
 
 from benchmarks.workspace import Workspace
 from export.folder import export_run
+from infer import evaluation
 from infer.evaluate import as_json
-from infer.evaluation import evaluate
 from infer.model import Model
 from train.recipes import load_config
 from train.run import Run
@@ -35,7 +38,11 @@ def scored(space: Workspace, key: str, data: str, recipe: str, overrides: Sequen
         run = trained(space, key, shards, recipe, overrides)
         seconds = time.monotonic() - began
         export_run(run, run.folder / "model")
-        return as_json(evaluate(Model(run.folder / "model"), shards)) | {"seconds": seconds}
+        # The baselines and the judge are the same for every model of a data set.
+        cache = Memory(space.folder / "cache", verbose=0).cache
+        cached = {name: cache(getattr(evaluation, name)) for name in ("load_images", "vector_scores", "train_judge")}
+        with patch.multiple(evaluation, **cached):
+            return as_json(evaluation.evaluate(Model(run.folder / "model"), shards)) | {"seconds": seconds}
 
     scores: dict[str, Any] = space.kept(key, measure)
     return scores

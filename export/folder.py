@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from export.graphs import ContentEncoder, Decoder, Graph, StyleEncoder, write_graph
+from export.half import write_half
 from export.parity import check_parity
 from infer.model import CONTENT_AXES, EXAMPLES, RECORD
 from shards.atomic import refuse_foreign, replacing
@@ -56,6 +57,7 @@ def export_run(run: Run, out: Path) -> None:
             "condition_label": vocabulary and asdict(vocabulary) | {"examples": kept["label"][:PAIRS].tolist()},
             "demo": record["demo"],
             "differences_from_pytorch": differences,
+            "fp16": write_half(run, folder, run.config().image),
         }
         write_record(folder / RECORD, about)
     say(f"Exported {out}. Largest difference from PyTorch in style: {differences['style_encoder']:.1e}.")

@@ -25,9 +25,10 @@ class Decoded(NamedTuple, Generic[Thing]):
     failures: list[tuple[Thing, str]]
 
 
-def chunked(things: Iterable[Thing], spec: ImageSpec) -> Iterator[list[Thing]]:
-    things = iter(things)
-    return iter(lambda: list(itertools.islice(things, max(4, CHUNK_PIXELS // spec.size**2))), [])
+def chunked(things: Iterable[Thing], spec: ImageSpec, rows: int = 4) -> Iterator[list[Thing]]:
+    """Chunks of a multiple of `rows`, the number that one call of a graph takes."""
+    things, count = iter(things), rows * max(1, CHUNK_PIXELS // spec.size**2 // rows)
+    return iter(lambda: list(itertools.islice(things, count)), [])
 
 
 def decode_chunk(things: Sequence[Thing], fit: Callable[[Thing], Pixels], spec: ImageSpec) -> Decoded[Thing]:
@@ -43,13 +44,15 @@ def decode_chunk(things: Sequence[Thing], fit: Callable[[Thing], Pixels], spec: 
     return Decoded(good, images[: len(good)], failures)
 
 
-def thread_count(mean_size: float | None) -> int:
-    return 1 if mean_size is not None and mean_size < TINY_FILE else min(usable_cores(), MAX_THREADS)
+def in_threads(
+    decode: Callable[[Sequence[Thing]], Decoded[Thing]], chunks: Iterable[Sequence[Thing]], mean_size: float | None
+) -> Iterator[Decoded[Thing]]:
+    threads = 1 if mean_size is not None and mean_size < TINY_FILE else min(usable_cores(), MAX_THREADS)
+    return map_ahead(ThreadPoolExecutor(threads), decode, chunks, threads + 2)
 
 
 def decode_ahead(
     chunks: Iterable[Sequence[Thing]], fit: Callable[[Thing], Pixels], spec: ImageSpec, mean_size: float | None = None
 ) -> Iterator[Decoded[Thing]]:
     """The chunks, decoded, in their order."""
-    threads = thread_count(mean_size)
-    return map_ahead(ThreadPoolExecutor(threads), lambda chunk: decode_chunk(chunk, fit, spec), chunks, 2 * threads)
+    return in_threads(lambda chunk: decode_chunk(chunk, fit, spec), chunks, mean_size)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from infer.device_jpegs import DeviceJpegs
 from infer.embedding.parts import DEFAULT_EMBEDDINGS
 from infer.embedding.runner import embed_collection
 from infer.embedding.sources import FolderSource, ListSource, ShardSource, Source
@@ -18,9 +19,12 @@ def main() -> None:
     what.add_argument("--list", type=Path, metavar="FILE", help="one path on each line")
     parser.add_argument("--out", type=Path, default=DEFAULT_EMBEDDINGS, metavar="EMB", help="(%(default)s)")
     parser.add_argument("--with-content", action="store_true", help="store content vectors too")
+    parser.add_argument(
+        "--gpu-decode", action="store_true", help="decode plain JPEGs on the GPU (the gpu-decode extra)"
+    )
     add_model_options(parser)
     arguments = parser.parse_args()
-    model = Model(arguments.model, arguments.device)
+    model = Model(arguments.model, "cuda" if arguments.gpu_decode else arguments.device)
     if model.record["demo"]:
         say("This is the demo model, which knows only printed letters. For your own: python -m styleprint --images DIR")
     source: Source
@@ -28,7 +32,8 @@ def main() -> None:
         source = FolderSource(arguments.images)
     else:
         source = ListSource(arguments.list) if arguments.list else ShardSource(arguments.shards)
-    embed_collection(model, source, arguments.out, arguments.with_content)
+    jpegs = DeviceJpegs(model.spec, model.style_encoder.device) if arguments.gpu_decode else None
+    embed_collection(model, source, arguments.out, arguments.with_content, jpegs)
     say_next("python -m infer.report --embeddings", arguments.out, "--out", "report.html")
 
 

@@ -18,7 +18,7 @@ from shards.loading import Loaded, load_images
 
 MAX_IMAGES = 50_000
 MAX_BYTES = 2**30  # of decoded images
-PIXEL_QUERIES = 15_000
+PIXEL_PAIRS = 170_000_000  # distances between long vectors; above 13,000 images, a sample are the queries
 JUDGE_IMAGES = 30_000
 SAMPLED_PIXELS = 2**24  # for swaps and the content's kNN, which run the heavier graphs
 FEWEST = 12
@@ -92,7 +92,10 @@ def evaluate(
     if len(rows) < FEWEST:
         raise UserError(f"scoring needs at least {FEWEST} labelled images, and the {split} split has {len(rows)}")
     styles = model.styles(asked.images)
-    of_pixels, by_chance = vector_scores(pixel_vectors(asked.images), truth, PIXEL_QUERIES), chance_scores(truth)
+    of_pixels, by_chance = (
+        vector_scores(pixel_vectors(asked.images), truth, PIXEL_PAIRS // len(rows)),
+        chance_scores(truth),
+    )
     of_model = vector_scores(styles, truth, MAX_IMAGES)
     scores = {name: {"model": value, "pixels": of_pixels[name]} for name, value in of_model.items()}
     if split != "train" and "train" in catalogue.splits:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from infer.arrays import Indices, Vectors, unit
+from infer.fidelity import MOST_MOVEMENT
 from infer.runtime import Device, device_of, open_graph
 from shards.errors import UserError
 from shards.image import Pixels, decode, read_file
@@ -16,24 +17,25 @@ from shards.spec import ImageSpec
 DEFAULT_MODEL = Path("runs/default/model")
 RECORD = "model.json"
 EXAMPLES = "examples.png"
+HALF_ENCODER = "style_encoder.fp16.onnx"
 CONTENT_AXES = "content_axes.npy"
 # Pixels in one call of a graph. A CPU is fastest while the activations stay in its cache.
-CALL_PIXELS = {"cpu": 2**16, "cuda": 2**23}
+CALL_PIXELS = {"cpu": 2**16, "cuda": 2**22}
 
 
 class Graph:
     def __init__(self, path: Path, device: Device, side: int) -> None:
         self.session = open_graph(path, device)
         self.device = device_of(self.session)
-        self.rows = min(max(CALL_PIXELS[self.device] // side**2, 4), 1024)
+        self.rows = min(1 << max(CALL_PIXELS[self.device] // side**2, 4).bit_length() - 1, 1024)  # a power of two
 
     def __call__(self, **inputs: Any) -> Any:
         count = len(next(iter(inputs.values())))
         parts = []
         for start in range(0, count, self.rows):
             batch = {name: np.ascontiguousarray(array[start : start + self.rows]) for name, array in inputs.items()}
-            if self.device == "cuda":  # each new shape starts a search for kernels, so sizes are powers of two
-                size = min(1 << (min(count - start, self.rows) - 1).bit_length(), self.rows)
+            if self.device == "cuda":  # each new shape starts a search for kernels, so a short batch is padded
+                size = 1 << (min(count - start, self.rows) - 1).bit_length()
                 batch = {name: np.resize(array, (size, *array.shape[1:])) for name, array in batch.items()}
             parts.append(self.session.run(None, batch)[0][: count - start])
         return np.concatenate(parts)
@@ -61,7 +63,20 @@ class Model:
 
     @cached_property
     def style_encoder(self) -> Graph:
-        return self.graph("style_encoder")
+        exact = self.graph("style_encoder")
+        return self.half_if_faithful(exact) if exact.device == "cuda" else exact
+
+    def half_if_faithful(self, exact: Graph) -> Graph:
+        """Export may have had no GPU, so the fp16 encoder is checked here too, also on images that may overflow."""
+        if not (self.folder / HALF_ENCODER).exists():
+            return exact
+        half, noise = Graph(self.folder / HALF_ENCODER, exact.device, self.spec.size), np.random.default_rng(0)
+        extremes = np.stack(
+            [np.full(self.spec.shape, 0), np.full(self.spec.shape, 255), noise.integers(0, 256, self.spec.shape)]
+        )
+        images = np.concatenate([self.examples()[0], extremes.astype(np.uint8)])
+        moved = np.linalg.norm(half(image=images) - exact(image=images), axis=1).mean()
+        return half if moved < MOST_MOVEMENT * self.record["fp16"]["gap"] else exact
 
     @cached_property
     def content_encoder(self) -> Graph:

@@ -1,6 +1,5 @@
 """Exact Euclidean nearest neighbours in bounded memory."""
 
-import faiss
 import numpy as np
 
 from infer.arrays import Indices, Vectors
@@ -10,6 +9,8 @@ NEIGHBOURS = 10
 
 def nearest(queries: Vectors, vectors: Vectors, k: int) -> Indices:
     """Rows of `vectors` [len(queries), min(k, len(vectors))], nearest first."""
+    import faiss  # on first use, to keep the runner's start-up short
+
     centre = vectors.mean(axis=0)  # distances come from dot products, which lose digits far from the origin
     found: Indices = faiss.knn(queries - centre, vectors - centre, min(k, len(vectors)))[1]
     return found

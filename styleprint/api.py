@@ -94,7 +94,7 @@ class StyleModel:
             os.fspath(image) if isinstance(image, str | os.PathLike) else spec.fitted(pixels_of(image))
             for image in ([images] if is_one_image(images) else images)
         )
-        chunks = chunked(things, spec)
+        chunks = chunked(things, spec, self._model.style_encoder.rows)
         first = next(chunks, [])
         sizes = [describe(thing, thing).size for thing in first[:16] if isinstance(thing, str)]
         vectors = []

@@ -3,26 +3,29 @@
 import os
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from infer.arrays import Vectors
-from infer.decoding import Decoded, chunked, decode_ahead
+from infer.decoding import Decoded, chunked, decode_chunk, in_threads
+from infer.device_jpegs import DeviceJpegs
 from infer.embedding.parts import MANIFEST, PARTS, part_of
 from infer.embedding.sources import Batch, Entry, Source
 from infer.embedding.update import PartUpdate
 from infer.model import Model
 from shards.atomic import locked, refuse_foreign
 from shards.console import progress, say
-from shards.errors import UserError
+from shards.errors import UnreadableImage, UserError
 from shards.image import Pixels
 from shards.ranks import rank_and_world
 from shards.records import read_record, refuse_changes, write_record
 
 SAVE_SECONDS = 300
 SAVE_BYTES = 2**27
+DEVICE_FILE_BYTES = 2**22  # a chunk's files are held at once, so larger ones go to the ordinary reader
 
 
 def claim_output(out: Path, model: Model, source: Source, with_content: bool) -> None:
@@ -37,8 +40,9 @@ def claim_output(out: Path, model: Model, source: Source, with_content: bool) ->
 
 
 class Runner:
-    def __init__(self, model: Model, source: Source, out: Path, with_content: bool) -> None:
+    def __init__(self, model: Model, source: Source, out: Path, with_content: bool, jpegs: DeviceJpegs | None) -> None:
         self.model, self.source, self.out, self.with_content = model, source, out, with_content
+        self.jpegs = jpegs
         self.counts: Counter[str] = Counter()
         self.updates: dict[int, PartUpdate] = {}
         self.completions: deque[Collection[int]] = deque()  # one for each chunk in flight
@@ -52,14 +56,21 @@ class Runner:
     def chunks(self, batches: Iterator[Batch]) -> Iterator[list[Entry]]:
         for entries, completes in batches:
             wanted = (entry for entry in entries if self.update(part_of(entry.file.path)).wants(entry.file))
-            for chunk in chunked(wanted, self.model.spec):
+            for chunk in chunked(wanted, self.model.spec, self.model.style_encoder.rows):
                 self.completions.append(())
                 yield chunk
             self.completions.append(completes)
             yield []
 
-    def fit(self, entry: Entry) -> Pixels:
-        return self.model.spec.read(self.source.read(entry))
+    def decode(self, chunk: Sequence[Entry]) -> Decoded[Entry]:
+        spec, read, ready = self.model.spec, self.source.read, {}
+        if self.jpegs:
+            small = [entry for entry in chunk if 0 < entry.file.size < DEVICE_FILE_BYTES]
+            with suppress(UnreadableImage):  # a file that has gone: the ordinary reader takes the chunk
+                ready = {small[place].file: image for place, image in self.jpegs.read(list(map(read, small))).items()}
+        return decode_chunk(
+            chunk, lambda entry: ready[entry.file] if entry.file in ready else spec.read(read(entry)), spec
+        )
 
     def vectors(self, images: Pixels) -> dict[str, Vectors]:
         vectors = {"style": self.model.styles(images)}
@@ -84,7 +95,7 @@ class Runner:
 
     def run(self, batches: Iterator[Batch]) -> None:
         with progress("embedding", self.source.count) as bar:
-            for decoded in decode_ahead(self.chunks(batches), self.fit, self.model.spec, self.source.mean_size):
+            for decoded in in_threads(self.decode, self.chunks(batches), self.source.mean_size):
                 self.take(decoded)
                 for part in self.completions.popleft():
                     self.update(part).save(complete=True)
@@ -97,17 +108,21 @@ class Runner:
                 bar.update(self.counts.total() - self.counts["removed"] - bar.n)
 
 
-def embed_collection(model: Model, source: Source, out: Path, with_content: bool = False) -> Counter[str]:
+def embed_collection(
+    model: Model, source: Source, out: Path, with_content: bool = False, jpegs: DeviceJpegs | None = None
+) -> Counter[str]:
     """Returns this rank's counts of embedded, unchanged, failed, ignored and removed files."""
     rank, world = rank_and_world()
     parts = range(rank, PARTS, world)
     batches = source.open(parts)
-    device = (model.content_encoder if with_content else model.style_encoder).device
+    device = model.style_encoder.device
+    if with_content:
+        model.content_encoder  # noqa: B018  # a model without one is refused before the output is touched
     if not (out / "_lock-manifest").exists():
         refuse_foreign(out, MANIFEST)
     who = f"Rank {rank} of {world}: " if world > 1 else ""
     say(f"{who}Embedding on {'CUDA' if device == 'cuda' else 'the CPU'}.")
-    runner = Runner(model, source, out, with_content)
+    runner = Runner(model, source, out, with_content, jpegs)
     with locked(out, slots=parts):
         claim_output(out, model, source, with_content)
         runner.run(batches)

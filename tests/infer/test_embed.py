@@ -137,14 +137,14 @@ def test_shards_that_break_midway_keep_old_rows_and_saved_new_ones(model, tmp_pa
 
     last = shard("c.tar", 5)
     embed_collection(model, ShardSource(str(last.parent)), tmp_path / "out")
-    shard("a.tar", 200)
+    shard("a.tar", 400)
     write(last.parent / "b.tar", b"garbage")
     with pytest.raises(UserError, match=r"b\.tar"):
         embed_collection(model, ShardSource(str(last.parent)), tmp_path / "out")
     assert {path[0] for path in stored_styles(tmp_path / "out")} == {"a", "c"}
     (last.parent / "b.tar").unlink()
     embed_collection(model, ShardSource(str(last.parent)), tmp_path / "out")
-    assert len(stored_styles(tmp_path / "out")) == 205
+    assert len(stored_styles(tmp_path / "out")) == 405
 
 
 def test_two_ranks_fill_one_output(model, images, tmp_path):

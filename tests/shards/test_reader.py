@@ -99,9 +99,10 @@ def test_a_failure_names_the_shard_but_not_the_token(server):
 def test_a_cached_url_is_fetched_once(server, shape_shards, tmp_path, monkeypatch):
     url, asked = server
     monkeypatch.setitem(fsspec.config.conf, "simplecache", {"cache_storage": str(tmp_path)})
-    for _ in range(2):
-        assert samples_of(f"simplecache::{url}/fine") == samples_of(shape_shards)
-    assert asked["train-000000.tar"] == 1
+    assert samples_of(f"simplecache::{url}/fine") == samples_of(shape_shards)
+    asked.clear()
+    assert samples_of(f"simplecache::{url}/fine") == samples_of(shape_shards)
+    assert not asked
 
 
 def test_shards_stream_from_s3(shape_shards, monkeypatch):

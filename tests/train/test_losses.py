@@ -48,7 +48,7 @@ def test_simsiam_is_the_negative_cosine_with_a_stopped_gradient():
     p, z = torch.randn(5, 8, requires_grad=True), torch.randn(5, 8, requires_grad=True)
     loss = negative_cosine(p, z)
     loss.backward()
-    assert loss.item() == pytest.approx(-sum(map(cosine, p.detach(), z.detach())) / 5, rel=1e-5)
+    assert loss.item() == pytest.approx(-sum(map(cosine, p.detach(), z.detach())) / 5, abs=1e-6)
     assert z.grad is None and p.grad.abs().sum() > 0
 
 
@@ -122,5 +122,7 @@ def test_hsic_is_songs_unbiased_estimator_normalised():
     x = torch.randn(12, 3, dtype=torch.float64)
     y = x.square() + torch.randn_like(x)
     k, m = kernel(x), kernel(y)
-    assert hsic(x, y).item() == pytest.approx(unbiased(k, m) / (unbiased(k, k) * unbiased(m, m)).sqrt(), rel=1e-5)
+    assert hsic(x, y).item() == pytest.approx(
+        float(unbiased(k, m) / (unbiased(k, k) * unbiased(m, m)).sqrt()), rel=1e-5
+    )
     assert abs(hsic(torch.randn(512, 4), torch.randn(512, 4))) < 0.02

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from train.data.feed import Batch
 
-CHUNK_PIXELS = 2**18  # small enough that a chunk's activations stay near the CPU's cache
+CHUNK_PIXELS = {"cpu": 2**15, "cuda": 2**23}  # a CPU is fastest while the activations stay near its cache
 
 
 class Frozen(nn.Module):
@@ -31,7 +31,7 @@ def exact(like: Tensor) -> AbstractContextManager[None]:
 
 def chunks(columns: Batch, device: torch.device) -> Iterator[Batch]:
     images = columns["image"]
-    rows = max(1, CHUNK_PIXELS * (1 if device.type == "cpu" else 32) // (images.shape[1] * images.shape[2]))
+    rows = max(16, CHUNK_PIXELS[device.type] // (images.shape[1] * images.shape[2]))
     for start in range(0, len(images), rows):
         yield {name: column[start : start + rows].to(device) for name, column in columns.items()}
 

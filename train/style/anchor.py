@@ -61,6 +61,8 @@ class StyleTarget(Frozen):
             codes = F.normalize(codes - weights @ self.bank if self.settings.subtract_content else codes)
             if self.settings.from_partners:
                 partners = self.partners(codes, self.codes, neighbourhood.place(content), neighbourhood.bank)
-                codes = F.normalize(codes.lerp(F.normalize(self.codes[partners].mean(dim=1)), self.settings.from_partners))
+                codes = F.normalize(
+                    codes.lerp(F.normalize(self.codes[partners].mean(dim=1)), self.settings.from_partners)
+                )
             scaled: Tensor = codes * self.style_dim**0.5
             return scaled
