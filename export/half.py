@@ -8,11 +8,12 @@ from onnxruntime.transformers.float16 import convert_float_to_float16
 
 from infer.fidelity import fidelity
 from infer.model import HALF_ENCODER, Graph
+from infer.neighbours import NEIGHBOURS
+from shards.catalogue import open_shards, with_counts
 from shards.console import say
 from shards.errors import UserError
 from shards.loading import load_images
 from shards.spec import ImageSpec
-from train.data.dataset import open_splits
 from train.run import Run
 
 HALVED = {"Conv", "Relu", "MaxPool", "Add"}  # the convolutional trunk; statistics and norms would overflow
@@ -20,12 +21,15 @@ MEASURED_PIXELS = 2**22
 
 
 def write_half(run: Run, folder: Path, spec: ImageSpec) -> dict[str, Any] | None:
-    """Returns what was measured, or None if the run's shards are out of reach."""
+    """Returns what was measured, or None if there are too few images to measure on."""
     try:
         count = min(max(MEASURED_PIXELS // spec.size**2, 128), 1024)
-        images = load_images(open_splits(run.shards()).held_out, spec, count).images
+        held_out = open_shards(run.shards()).split("val", "test", "train")[1]
+        images = load_images(with_counts(held_out[:8]), spec, count).images
     except UserError as error:
         say(f"No fp16 encoder, for want of held-out images to measure it on: {error}")
+        return None
+    if len(images) <= NEIGHBOURS:
         return None
     graph = onnx.load(folder / "style_encoder.onnx")
     others = {node.op_type for node in graph.graph.node} - HALVED

@@ -1,6 +1,5 @@
 """Decoding images in threads while the network runs. The decoders release the GIL."""
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, NamedTuple, TypeVar
@@ -15,6 +14,7 @@ from shards.spec import ImageSpec
 Thing = TypeVar("Thing")
 
 CHUNK_PIXELS = 2**19
+CHUNK_BYTES = 2**24
 MAX_THREADS = 16
 TINY_FILE = 4096  # bytes; such a file's time goes to Python, where threads only get in each other's way
 
@@ -25,10 +25,19 @@ class Decoded(NamedTuple, Generic[Thing]):
     failures: list[tuple[Thing, str]]
 
 
-def chunked(things: Iterable[Thing], spec: ImageSpec, rows: int = 4) -> Iterator[list[Thing]]:
-    """Chunks of a multiple of `rows`, the number that one call of a graph takes."""
-    things, count = iter(things), rows * max(1, CHUNK_PIXELS // spec.size**2 // rows)
-    return iter(lambda: list(itertools.islice(things, count)), [])
+def chunked(
+    things: Iterable[Thing], spec: ImageSpec, rows: int = 4, bytes_held: Callable[[Thing], int] = lambda _: 0
+) -> Iterator[list[Thing]]:
+    """Chunks of a multiple of `rows`, the number that one call of a graph takes; fewer if they hold many bytes."""
+    count, chunk, held = rows * max(1, CHUNK_PIXELS // spec.size**2 // rows), [], 0
+    for thing in things:
+        chunk.append(thing)
+        held += bytes_held(thing)
+        if len(chunk) == count or held > CHUNK_BYTES:
+            yield chunk
+            chunk, held = [], 0
+    if chunk:
+        yield chunk
 
 
 def decode_chunk(things: Sequence[Thing], fit: Callable[[Thing], Pixels], spec: ImageSpec) -> Decoded[Thing]:

@@ -24,6 +24,8 @@ def main() -> None:
     )
     add_model_options(parser)
     arguments = parser.parse_args()
+    if arguments.gpu_decode and arguments.device == "cpu":
+        parser.error("--gpu-decode does not go with --device cpu")
     model = Model(arguments.model, "cuda" if arguments.gpu_decode else arguments.device)
     if model.record["demo"]:
         say("This is the demo model, which knows only printed letters. For your own: python -m styleprint --images DIR")

@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -34,10 +35,14 @@ class Hit(NamedTuple):
     path: str
 
 
+def as_row(query: Path) -> str:
+    return os.fsencode(query.as_posix()).decode(errors="backslashreplace")
+
+
 def query_vectors(collection: Collection, query: Path, names: list[str], model: Path | None) -> dict[str, Vectors]:
     """A file is embedded afresh. A name that is no file may be the `path` of a row."""
     if not query.exists():
-        if (row := collection.row(query.as_posix(), names)) is None:
+        if (row := collection.row(as_row(query), names)) is None:
             raise UserError(f"{query} is neither a file nor a path in {collection.folder}")
         return row
     opened = collection.model(model, "cpu")  # one image is done before CUDA has started
@@ -71,7 +76,7 @@ def search(
     if "content" in names:
         collection.require_content()
     wanted = query_vectors(collection, query, names, model)
-    itself = collection.name_of(query) if query.exists() else query.as_posix()
+    itself = collection.name_of(query) if query.exists() else as_row(query)
     cut = same_content_cut(collection, wanted["content"]) if other_content else None
 
     def best_of(part: Path) -> list[Hit]:
@@ -92,7 +97,7 @@ def search(
 
 def contact_sheet(collection: Collection, query: Path, hits: list[Hit]) -> Pixels:
     """The query, framed, then the hits in reading order. A file that is gone leaves its cell blank."""
-    paths = [query.as_posix(), *(hit.path for hit in hits)]
+    paths = [as_row(query), *(hit.path for hit in hits)]
     cells = np.full((-(-len(paths) // SHEET_COLUMNS) * SHEET_COLUMNS, *SHEET.shape), GROUND[0], np.uint8)
     found = {path: image for part in collection.images(paths, SHEET) for path, image in zip(*part[:2], strict=True)}
     for place, path in enumerate(paths):

@@ -9,13 +9,14 @@ from infer.scores import Truth, encode_labels
 from infer.strokes import measure_strokes
 from shards.errors import UserError
 from shards.image import Pixels
+from shards.labels import label_order
 
 Labels = Sequence[dict[str, str]]
 
 
 def label_names(labels: Labels) -> list[str]:
     """In the order of the pattern or table. Tars from other tools put `cls` first."""
-    return list({name: None for row in labels for name in row})
+    return list(label_order(labels))
 
 
 def label_codes(labels: Labels, name: str) -> Indices:

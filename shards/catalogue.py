@@ -13,7 +13,7 @@ from shards.errors import UserError
 from shards.labels import SPLITS
 from shards.reader import Shard, read_shard
 from shards.records import parse_record
-from shards.remote import is_remote, open_url, public
+from shards.remote import is_remote, open_url, public, reason_of
 
 TAR_ENDINGS = (".tar", ".tar.gz", ".tgz")
 MAX_SHARDS = 1_000_000
@@ -76,18 +76,19 @@ def indexed(folder: str) -> Catalogue:
     except UserError:
         raise
     except Exception as error:  # each remote file system has errors of its own
-        raise UserError(public(f"cannot read {url('index.json')}: {error.__cause__ or error!r}")) from None
+        raise UserError(f"cannot read {public(url('index.json'))}: {reason_of(error)}") from None
     splits = {
-        split: [Shard(url(shard["name"]), shard["count"], shard["size"], shard["sha256"]) for shard in shards]
-        for split, shards in index["splits"].items()
+        split: [Shard(url(shard["name"]), **shard) for shard in shards] for split, shards in index["splits"].items()
     }
     return Catalogue(splits, index["labels"], index["name"])
 
 
 def unindexed(urls: list[str]) -> Catalogue:
-    """A word such as `validation` in a tar's name gives its split."""
+    """A word such as `validation` in a tar's name, or in its own folder's, gives its split."""
     splits: dict[str, list[Shard]] = {}
-    for shard in map(Shard, urls):
+    shared = len(os.path.commonprefix([public(url).split("/")[:-1] for url in urls]))  # noqa: RUF071  # of folders
+    for url in urls:
+        shard = Shard(url, "/".join(public(url).split("/")[shared:]))
         words = [SPLITS[word] for word in re.findall("[a-z]+", shard.name.lower()) if word in SPLITS]
         splits.setdefault(words[-1] if words else "train", []).append(shard)
     return Catalogue(splits, [])

@@ -3,6 +3,7 @@
 import io
 import struct
 import warnings
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -100,8 +101,9 @@ def as_shown(image: Image.Image) -> Pixels:
     image.load()
     profile = image.info.get("icc_profile")
     bits = getattr(image, "tag_v2", {}).get(BITS_PER_SAMPLE, (16,))[0]
-    if image.getexif().get(Image.ExifTags.Base.Orientation, 1) != 1:
-        image = ImageOps.exif_transpose(image)
+    with suppress(SyntaxError, struct.error):  # a viewer passes over a malformed EXIF block
+        if image.getexif().get(Image.ExifTags.Base.Orientation, 1) != 1:
+            image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
         image = to_eight_bits(image, bits)
     mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
@@ -123,8 +125,8 @@ def as_shown(image: Image.Image) -> Pixels:
 def to_eight_bits(image: Image.Image, bits: int) -> Image.Image:
     """Scale deep grey by its depth. Floats outside 0..1 and 32-bit integers have none, so their range is used."""
     values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-    low, high = 0.0, 1.0 if image.mode == "F" else 2.0 ** min(bits, 16) - 1
-    if values.min() < low or values.max() > high:
+    low, high = 0.0, 1.0 if image.mode == "F" else 2.0**bits - 1
+    if values.min() < low or values.max() > high or high > 2**16:
         low, high = float(values.min()), float(values.max())
     grey = ((values - low) * (255 / ((high - low) or 1))).round().astype(np.uint8)
     if "transparency" in image.info:

@@ -1,6 +1,7 @@
 """Where a file's labels come from: a table, a path pattern, or the folder that it lies in."""
 
 import argparse
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from shards.console import say
@@ -25,6 +26,11 @@ def folder_labels(path: str) -> dict[str, str]:
     folders = path.split("/")[:-1]
     labels = {"split": folders.pop(0)} if folders and folders[0].lower() in SPLITS else {}
     return labels | ({"folder": "/".join(folders)} if folders else {})
+
+
+def label_order(rows: Sequence[Mapping[str, object]]) -> dict[str, None]:
+    """All label names, in the order of the fullest row: a blank cell must not move the content label back."""
+    return {name: None for row in (max(reversed(rows), key=len, default={}), *rows) for name in row}
 
 
 class Labeller:

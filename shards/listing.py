@@ -17,12 +17,13 @@ EXTENSIONS = frozenset(
 )
 # TIFF is left out: camera raw files start like one, and would be read as their thumbnail.
 SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|....ftyp(avif|hei[cx]|mif1)", re.DOTALL)
+LATEST = 2**63 - 1  # nanoseconds; some file systems give times outside 64 bits
 SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found")
 
 
 class ImageFile(NamedTuple):
     path: str  # relative to the root, with forward slashes, escaped by `as_text`
-    size: int
+    size: int  # -1 if it cannot be reached
     stamp: int  # changes with the file: its time in nanoseconds since 1970, or in a shard its CRC-32
 
 
@@ -46,7 +47,8 @@ def describe(location: str, name: str) -> ImageFile:
         status = os.stat(location)
     except (OSError, ValueError):
         return ImageFile(as_text(name), -1, 0)
-    return ImageFile(as_text(name), status.st_size if stat.S_ISREG(status.st_mode) else -1, status.st_mtime_ns)
+    size = status.st_size if stat.S_ISREG(status.st_mode) else -1
+    return ImageFile(as_text(name), size, max(-LATEST, min(status.st_mtime_ns, LATEST)))
 
 
 def read_listed(root: str, file: ImageFile) -> bytes:
@@ -57,10 +59,10 @@ def read_listed(root: str, file: ImageFile) -> bytes:
 
 
 def is_image(entry: os.DirEntry[str]) -> bool:
-    if entry.name.rpartition(".")[2].lower() in EXTENSIONS:
-        return entry.is_file() or not os.path.exists(entry.path)  # a dangling link is a failure to report
     if not entry.is_file():
-        return False
+        return not os.path.exists(entry.path)  # a dangling link is a failure to report
+    if entry.name.rpartition(".")[2].lower() in EXTENSIONS:
+        return True
     with open(entry.path, "rb", buffering=0) as file:
         return SIGNATURE.match(file.read(12)) is not None
 

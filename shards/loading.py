@@ -50,6 +50,8 @@ def quotas(shards: list[Shard], limit: int) -> list[tuple[Shard, int]]:
 
 def load_images(shards: list[Shard], spec: ImageSpec, limit: int) -> Loaded:
     """At most `limit` images of shards whose counts are known, the same ones every time."""
+    if not total(shards):
+        raise UserError("these shards hold no images")
     images = np.empty((min(limit, total(shards)), *spec.shape), np.uint8)
     labels: list[dict[str, str]] = []
     unreadable: list[str] = []

@@ -11,7 +11,6 @@ class PathPattern:
     """`{name}` takes a label and `*` any text, both within one folder level; `**/` takes any folders."""
 
     def __init__(self, pattern: str) -> None:
-        self.pattern = pattern
         pieces = re.split(r"(\{[^{}]*\}|\*\*/|\*)", pattern.removeprefix("./"))
         self.names = [piece[1:-1] for piece in pieces if piece.startswith("{") and piece.endswith("}")]
         if not self.names or not all(self.names) or len(set(self.names)) < len(self.names):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from shards.errors import UserError
 from shards.hashing import stable_hash
-from shards.labels import SPLITS
+from shards.labels import SPLITS, label_order
 
 SHARD_SIZES = (256, 5000)  # samples
 SHARDS_WANTED = 32
@@ -53,7 +53,7 @@ class Plan:
         split = split_of(item) or "train"
         labels = without_split(item.labels)
         self.counts[split] += 1
-        self.label_names |= dict.fromkeys(labels)
+        self.label_names = label_order([self.label_names, labels])
         self.fingerprint ^= stable_hash(item.path, split, labels, item.stamp)
         return split, stable_hash(seed, item.path), pickle.dumps(item._replace(labels=labels))
 

@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 from shards.errors import UserError
 from shards.image import MAX_BYTES
 from shards.listing import EXTENSIONS, as_text
-from shards.remote import is_remote, open_url, public
+from shards.remote import is_remote, open_url, public, reason_of
 
 RETRY_PAUSES = (0.2, 1, 4, 10)  # seconds
 READ_SIZE = 1 << 16
@@ -23,14 +23,11 @@ class Shard:
     """A tar. Its count, size and checksum are known if it has an index."""
 
     url: str
+    name: str  # its path below the folder that all its fellows share
     count: int | None = None
     size: int | None = None
     sha256: str | None = None
     images_sha256: str | None = None  # identifies a shard that has no index
-
-    @property
-    def name(self) -> str:
-        return public(self.url).rpartition("/")[2]
 
 
 class Sample(NamedTuple):
@@ -134,8 +131,7 @@ def read_shard(shard: Shard) -> Iterator[Sample]:
 def explain(shard: Shard, error: Exception) -> str:
     if isinstance(error, Damage | tarfile.TarError):
         return f"the shard {public(shard.url)} is damaged: {error}. Copy or pack it again."
-    reason = error.__cause__ or error
-    return public(f"cannot read the shard {shard.url}: {type(reason).__name__}: {reason}")
+    return f"cannot read the shard {public(shard.url)}: {reason_of(error)}"
 
 
 def read_shards(shards: Iterable[Shard]) -> Iterator[Sample]:

@@ -14,7 +14,13 @@ def is_remote(url: str) -> bool:
 
 def public(text: str) -> str:
     """`text` without the credentials and query strings of the URLs in it."""
-    return re.sub(r"(://)(?:[^/@\s]*@)?([^?\s]*)(?:\?[^\s'\"]*)?", r"\1\2", text)
+    return re.sub(r"(://)(?:[^/\s]*:[^?\s]*@|[^/\s]*@)?([^?\s]*)(?:\?[^\s'\"]*)?", r"\1\2", text)
+
+
+def reason_of(error: Exception) -> str:
+    """Never the error's repr, which for HTTP holds the request's headers."""
+    cause = error.__cause__ or error
+    return public(f"{type(cause).__name__}: {cause}")
 
 
 def storage_options(url: str) -> dict[str, Any]:

@@ -3,13 +3,11 @@
 import csv
 import io
 import itertools
+import os
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from shards.errors import UserError
 
@@ -48,22 +46,25 @@ def find_header(text: str, table: Path) -> tuple[list[str], int, Iterator[tuple[
 
 
 class LabelTable:
-    """A row names its image by its relative path, by a longer path that ends so, or by its bare file name."""
+    """A row names its image by its relative path, below a folder that all rows share, or by its file name."""
 
     def __init__(self, table: Path) -> None:
+        from bs4 import UnicodeDammit  # on first use, to keep start-up short
+
         if table.stat().st_size > MAX_BYTES:
             raise UserError(f"{table} is larger than the limit of {MAX_BYTES >> 30} GiB")
         data = table.read_bytes()
-        text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup  # a BOM comes first
         if text is None or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise UserError(f"{table} is not a text table: save it as CSV UTF-8")
         self.table = table
         self.rows: dict[str, tuple[str, ...]] = {}
         try:
-            self.read(str(text))
+            self.read(text)
         except csv.Error as error:
             raise UserError(f"{table} is not a readable table: {error}") from None
-        self.endings: dict[int, dict[str, list[str]]] = {}
+        shared = os.path.commonprefix([row.split("/")[:-1] for row in self.rows])  # noqa: RUF071  # of folders
+        self.prefixes = ["".join(f"{folder}/" for folder in shared[:depth]) for depth in range(len(shared) + 1)]
         self.used: dict[str, str] = {}  # row -> the file that it labelled
 
     def read(self, text: str) -> None:
@@ -73,6 +74,8 @@ class LabelTable:
         if len(set(self.names)) < len(self.names):
             raise UserError(f"{self.table} has two columns of one name: {', '.join(self.names)}")
         for line, row in rows:
+            if any("\n" in cell for cell in row):
+                raise UserError(f"{self.table}: a quote before line {line} is not closed, or a label has several lines")
             if any(row[len(header) :]):
                 raise UserError(f"{self.table}, line {line}: more cells than the header has; quote the values")
             row += [""] * (len(header) - len(row))
@@ -91,21 +94,8 @@ class LabelTable:
         return {name: value for name, value in zip(self.names, self.rows[row], strict=True) if value}
 
     def row_of(self, path: str) -> str | None:
-        if path in self.rows:
-            return path
-        name = path.rpartition("/")[2]
-        longer = self.longer_paths(path.count("/")).get(path, [])
-        if len(longer) > 1:
-            raise UserError(f"{self.table}: both {longer[0]} and {longer[1]} fit {path}; give relative paths")
-        return longer[0] if longer else name if name in self.rows else None
-
-    def longer_paths(self, depth: int) -> dict[str, list[str]]:
-        """The rows, keyed by their last `depth` folders and the file name."""
-        if depth not in self.endings:
-            self.endings[depth] = defaultdict(list)
-            for row in self.rows:
-                self.endings[depth]["/".join(row.split("/")[-depth - 1 :])].append(row)
-        return self.endings[depth]
+        candidates = [*(prefix + path for prefix in self.prefixes), path.rpartition("/")[2]]
+        return next((row for row in candidates if row in self.rows), None)
 
     def unused(self) -> list[str]:
         return [row for row in self.rows if row not in self.used]

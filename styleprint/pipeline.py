@@ -10,6 +10,7 @@ from infer.model import Model
 from infer.pictures import write_picture
 from infer.report.page import write_report
 from infer.runtime import gpu_count
+from shards.atomic import remove
 from shards.console import say, say_next
 from shards.errors import UserError
 from shards.labels import Labeller
@@ -22,7 +23,7 @@ from shards.writer import INDEX, Packing, write_shards
 from styleprint.choice import FEWEST_IMAGES, choose_recipe, sample_files
 from train.config import Config
 from train.recipes import load_config
-from train.run import Run
+from train.run import STAGES, Run
 
 HELD_OUT = 0.05
 # The most images that are worth packing. On a CPU, a frozen network's pass over them must leave time to train.
@@ -45,7 +46,7 @@ def images_to_pack(config: Config) -> int:
 
 
 def configure(run: Run, images: Path | None, recipe: str | None, overrides: Sequence[str]) -> Config:
-    if recipe is None and run.exists():
+    if recipe is None and any(map(run.started, STAGES)):
         return load_config(str(run.config_file), overrides)
     if recipe or images is None:
         return load_config(recipe or "demo", overrides)
@@ -62,9 +63,12 @@ def pack(run: Run, images: Path | None, config: Config) -> Path:
     if (shards / INDEX).exists():
         stored = {"--images": read_record(shards / INDEX)["name"]}
         refuse_changes(run.folder, stored, {"--images": origin}, "Choose another --out, or delete that folder.")
-    elif run.exists():
+        if images is None or any(map(run.started, STAGES)):
+            return shards
+        remove(shards)  # nothing depends on them yet, and the settings may have changed
+    elif any(map(run.started, STAGES)):
         raise UserError(f"{run.folder} was trained on other shards: choose another --out")
-    elif images is None:
+    if images is None:
         prepare("demo", shards)
     else:
         limit = images_to_pack(config)

@@ -1,5 +1,6 @@
 """Decisions about time: how many steps fit in a budget, and whether compiling repays itself."""
 
+import shutil
 import time
 from collections.abc import Callable
 
@@ -10,11 +11,17 @@ from train.config import Config
 from train.run import StageName
 
 CONTRASTIVE_SHARE = 0.5  # of `minutes`
+LEAST_SHARE = 0.25  # of a budget: what is left for steps, however long the work before them took
 WARM_STEPS = 4  # the first steps pick kernels, compile and capture
 TIMED_SHARE = 0.05  # of the time left
 RESERVE = 0.04  # of the time left, for scores and checkpoints
 COMPILE_FROM_MINUTES = 20
 COMPILE_FROM_IMAGES = 5_000_000
+
+
+def stage_seconds(minutes: float, stage: StageName, spent: float) -> float:
+    budget = 60 * minutes
+    return budget * CONTRASTIVE_SHARE if stage == "contrastive" else max(budget - spent, LEAST_SHARE * budget)
 
 
 def worth_compiling(config: Config, stage: StageName, cluster: Cluster) -> bool:
@@ -24,7 +31,7 @@ def worth_compiling(config: Config, stage: StageName, cluster: Cluster) -> bool:
     settings = getattr(config, stage)
     images = settings.steps * settings.batch_size / cluster.world
     long = config.minutes >= COMPILE_FROM_MINUTES if config.minutes else images >= COMPILE_FROM_IMAGES
-    return cluster.device.type == "cuda" and long
+    return cluster.device.type == "cuda" and long and bool(shutil.which("gcc"))  # Triton builds its launcher with it
 
 
 def pace(advance: Callable[[], None], deadline: float, cluster: Cluster) -> int:

@@ -1,8 +1,6 @@
 """The processes of a job and the device and precision that each trains in."""
 
-import ctypes
 import os
-import platform
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,8 +14,8 @@ from torch import nn
 
 from shards.console import say
 from shards.errors import UserError
-from shards.parallel import usable_cores
 from train.config import Precision
+from train.hardware import fastest_precision, tune_for_speed, uses_cuda
 
 Result = TypeVar("Result")
 
@@ -27,26 +25,14 @@ PATIENCE = timedelta(hours=2)  # ranks wait while the first one counts foreign s
 
 def join_ranks() -> None:
     """Each restart gets its own corner of the store; in the old one, ranks would dial their dead peers' ports."""
+    if uses_cuda() and int(os.environ["LOCAL_RANK"]) >= torch.cuda.device_count():
+        raise UserError(f"more processes were launched on this machine than its {torch.cuda.device_count()} GPUs")
     store, rank, world = next(dist.rendezvous("env://", timeout=PATIENCE))
     attempt = dist.PrefixStore(f"attempt-{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", store)
-    if torch.cuda.is_available():
+    if uses_cuda():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    backend = "nccl" if torch.cuda.is_available() else "gloo"
+    backend = "nccl" if uses_cuda() else "gloo"
     dist.init_process_group(backend, store=attempt, rank=rank, world_size=world, timeout=PATIENCE)
-
-
-def fastest_precision(device: torch.device) -> Precision:
-    if device.type == "cuda":
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
-
-
-def keep_freed_memory() -> None:
-    """glibc hands a step's activations back to the system, and faulting them in again costs a CPU a sixth of a step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, libc = -1, -3, ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 32 << 20)
-        libc.mallopt(trim_threshold, 1 << 30)
 
 
 class Cluster:
@@ -56,7 +42,7 @@ class Cluster:
             join_ranks()
         # Precision is ours, not Accelerate's: the recipe owns it, and so the fp16 scaler runs on a CPU too.
         self.accelerator = Accelerator(
-            cpu=not torch.cuda.is_available(),
+            cpu=not uses_cuda(),
             mixed_precision="no",
             dynamo_backend="no",
             kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
@@ -71,10 +57,7 @@ class Cluster:
         # Decisions travel between hosts, so that agreeing on them never waits for a GPU.
         self.hosts: Any = dist.new_group(backend="gloo", timeout=PATIENCE) if self.world > 1 else None
         self.terminated = False
-        keep_freed_memory()
-        torch.backends.cudnn.benchmark = True
-        torch.set_flush_denormal(True)
-        torch.set_num_threads(usable_cores())  # the launcher's default is one thread
+        tune_for_speed()
 
     def autocast(self) -> torch.autocast:
         half = self.precision != "fp32"

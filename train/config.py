@@ -179,6 +179,8 @@ class Config:
         require(SIZES[0] <= self.image.size <= SIZES[1], f"image.size must be from {SIZES[0]} to {SIZES[1]}")
         smallest = min(self.contrastive.batch_size, self.cvae.batch_size)
         require(smallest >= SMALLEST_BATCH, f"a batch_size must be at least {SMALLEST_BATCH}")
+        sides = (self.cvae.decode_size, self.contrastive.source_size, self.content.size)
+        require(all(8 <= side <= SIZES[1] for side in sides if side), f"the other sizes must be from 8 to {SIZES[1]}")
         require(self.augment.perspective < 0.5, "augment.perspective must be below 0.5")
         require(bool(self.cvae.network or anchor.descriptor), "cvae.network can be null only with an anchor")
         require(self.cvae.bank <= 32768, "cvae.bank is past the limit of 32,768")

@@ -3,12 +3,14 @@
 from functools import partial
 
 import torch
+from torch.distributed.elastic.multiprocessing.api import SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 from torch.distributed.launcher.api import LaunchConfig, elastic_launch
 
 from shards.console import run_command, say
 from shards.errors import UserError
 from train.config import Config
+from train.hardware import uses_cuda
 from train.run import Run
 from train.stages import train_through
 
@@ -23,13 +25,13 @@ def train_in_processes(run: Run, config: Config, shards: str, processes: int) ->
     )
     try:
         elastic_launch(launch, run_command)(work)
-    except ChildFailedError:
-        raise UserError("training stopped, for the reason above") from None
+    except (ChildFailedError, SignalException):
+        raise UserError("training stopped, for the reason above. The same command resumes.") from None
 
 
 def train_on_all_gpus(run: Run, config: Config, shards: str) -> None:
     """As many GPUs as share the batches evenly."""
-    gpus = torch.cuda.device_count()
+    gpus = torch.cuda.device_count() * uses_cuda()
     batches = (config.contrastive.batch_size, config.cvae.batch_size)
     usable = max((count for count in range(1, gpus + 1) if not any(size % count for size in batches)), default=1)
     if usable < gpus:

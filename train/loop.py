@@ -43,7 +43,6 @@ class Job:
     objective: Objective
     feed: Feed
     monitor: Monitor | None  # on the first rank
-    deadline: float | None  # on the monotonic clock, if `minutes` sets the steps
 
 
 class Window:
@@ -57,11 +56,13 @@ class Window:
 
 
 class Loop:
-    def __init__(self, job: Job, cluster: Cluster) -> None:
-        self.job, self.cluster = job, cluster
+    def __init__(self, job: Job, cluster: Cluster, deadline: float | None = None) -> None:
+        """With a `deadline` on the monotonic clock, a new stage takes as many steps as fit before it."""
+        self.job, self.cluster, self.deadline = job, cluster, deadline
         self.settings: Stage = getattr(job.config, job.name)
         self.steps = self.settings.steps
         self.done, self.position = 0, Position()
+        self.paced = 0  # steps that were timed before the schedule began
         self.optimise = build_step(job.objective, cluster, worth_compiling(job.config, job.name, cluster))
         self.window = Window()
         self.board: Board | None = None
@@ -81,14 +82,14 @@ class Loop:
             batches = stack.enter_context(closing(job.feed.batches(self.position)))
             if cluster.main:
                 self.board = stack.enter_context(closing(Board(job.run.folder / "tensorboard", job.name, self.done)))
-            if job.deadline and not self.done:
-                self.set_steps(batches, job.deadline)
+            if self.deadline and not self.done:
+                self.set_steps(batches, self.deadline)
             bar = stack.enter_context(
                 progress(job.name, self.steps, "step", initial=self.done, disable=not cluster.main)
             )
             self.saved_at = time.monotonic()
             while self.done < self.steps:
-                self.advance(batches, rate_factor(self.done, self.steps))
+                self.advance(batches, rate_factor(self.done - self.paced, self.steps - self.paced))
                 bar.update()
                 self.attend()
         self.finish()
@@ -110,7 +111,7 @@ class Loop:
     def set_steps(self, batches: Iterator[Batch], deadline: float) -> None:
         job = self.job
         further = pace(lambda: self.advance(batches, PACING_RATE), deadline, self.cluster)
-        self.steps = self.done + further
+        self.paced, self.steps = self.done, self.done + further
         self.cluster.on_main(lambda: job.run.store(with_steps(job.run.config(), job.name, self.steps)))
         self.cluster.say(f"The time budget allows {self.steps:,} {job.name} steps.")
 
@@ -126,6 +127,7 @@ class Loop:
             self.log()
             if save:
                 self.cluster.on_main(self.save)
+                self.saved_at = time.monotonic()
             if stop:
                 raise Terminated(f"stopped after saving {self.job.name} step {self.done:,}. The same command resumes.")
             if monitor:
@@ -173,6 +175,7 @@ class Loop:
         job = self.job
         about = {
             "step": self.done,
+            "paced": self.paced,
             "position": self.position,
             "layout": job.feed.layout,
             "scaler": self.optimise.scaler.state_dict(),
@@ -181,7 +184,6 @@ class Loop:
         save_tensors(job.run.checkpoint(job.name, self.done), state, about)
         for old in job.run.checkpoints(job.name)[:-CHECKPOINTS_KEPT]:
             old.unlink()
-        self.saved_at = time.monotonic()
 
     def resume(self) -> None:
         job = self.job
@@ -193,7 +195,7 @@ class Loop:
         restore_optimiser(self.optimise.optimiser, tensors)
         if about["scaler"]:
             self.optimise.scaler.load_state_dict(about["scaler"])
-        self.done, self.position = about["step"], Position(*about["position"])
+        self.done, self.paced, self.position = about["step"], about["paced"], Position(*about["position"])
         self.cluster.say(f"Resuming {job.name} from step {self.done:,}.")
         if about["layout"] != job.feed.layout:
             passed = self.position.batches * self.settings.batch_size // job.feed.count

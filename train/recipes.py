@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,13 +35,23 @@ def key_parser() -> ArgumentParser:
     return parser
 
 
+def with_builtin_numbers(value: Any) -> Any:
+    """The parser's checked numbers are subclasses of int and float, which torch.compile cannot trace."""
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{name: with_builtin_numbers(inner) for name, inner in vars(value).items()})
+    if isinstance(value, tuple):
+        return tuple(map(with_builtin_numbers, value))
+    return next((kind(value) for kind in (bool, int, float) if isinstance(value, kind)), value)
+
+
 def to_config(values: dict[str, Any], overrides: Sequence[str] = ()) -> Config:
     parser = key_parser()
     try:
         parsed = parser.parse_args(list(overrides), namespace=parser.parse_object(values))
     except ArgumentError as error:
         raise UserError(f"{' '.join(str(error).split())[:300]}\n--help lists the config keys.") from None
-    return Config(**parser.instantiate(parsed).as_dict())
+    config: Config = with_builtin_numbers(Config(**parser.instantiate(parsed).as_dict()))
+    return config
 
 
 def load_config(recipe: str, overrides: Sequence[str] = ()) -> Config:

@@ -10,8 +10,10 @@ from torch import nn
 
 from shards.atomic import locked
 from shards.catalogue import identity, total
+from shards.errors import UserError
 from shards.prepare import prepare
-from train.budget import CONTRASTIVE_SHARE
+from train.budget import LEAST_SHARE, stage_seconds
+from train.checkpoint import load_tensors, load_weights, under
 from train.cluster import Cluster
 from train.config import Config
 from train.content import ContentSource, from_labels, open_content
@@ -41,7 +43,7 @@ class Training:
     def place(self, module: nn.Module) -> None:
         module.to(self.cluster.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def contrastive(self, deadline: float | None) -> Job:
+    def contrastive(self) -> Job:
         config, cluster, settings = self.config, self.cluster, self.config.contrastive
         objective = METHODS[settings.method](config)
         self.place(objective)
@@ -53,7 +55,7 @@ class Training:
             count = sample_size(config, settings.batch_size)
             samples = self.data.training_sample(config.image, 2 * count), self.data.held_out_sample(config.image, count)
             monitor = ContrastiveMonitor(objective.backbone, *samples, cluster)
-        return Job(self.run, "contrastive", config, objective, feed, monitor, deadline)
+        return Job(self.run, "contrastive", config, objective, feed, monitor)
 
     def content(self) -> ContentSource:
         content, splits = self.config.content, self.data.splits
@@ -62,7 +64,7 @@ class Training:
         label = content.label or next(iter(splits.labels), "cls")
         return from_labels(self.cluster.on_main(lambda: scan_vocabulary(splits.train, label)))
 
-    def cvae(self, deadline: float | None) -> Job:
+    def cvae(self) -> Job:
         config, cluster, settings = self.config, self.cluster, self.config.cvae
         networks = StyleNetworks(config, self.content(), pretrained=True)
         objective = Cvae(config, networks)
@@ -71,7 +73,10 @@ class Training:
         feed = self.data.feed(config.image, settings.batch_size, vocabulary)
         count = settings.bank if settings.neighbourhood else sample_size(config, settings.batch_size)
         reference = as_batch(self.data.training_sample(config.image, count), vocabulary)
-        observed = fit_frozen(networks, reference, config, cluster)
+        # A new fit may differ on other hardware, and what is cached below must match the weights.
+        if checkpoints := cluster.on_main(lambda: self.run.checkpoints("cvae")):
+            load_weights(networks, under("model/networks.", load_tensors(checkpoints[-1])[0]))
+        observed = fit_frozen(networks, reference, config, cluster, fitted=bool(checkpoints))
         objective.examples = keep_examples(reference, observed["content"], config)
         if isinstance(feed, Resident) and not settings.augment:
             feed.columns = with_frozen_outputs(networks, feed.columns, observed, config, cluster)
@@ -79,26 +84,25 @@ class Training:
         if cluster.main:
             held_out = self.data.held_out_sample(config.image, sample_size(config, settings.batch_size))
             monitor = CvaeMonitor(networks, held_out, config, cluster)
-        return Job(self.run, "cvae", config, objective, feed, monitor, deadline)
+        return Job(self.run, "cvae", config, objective, feed, monitor)
 
     def train(self, stage: StageName) -> None:
         run, cluster, minutes = self.run, self.cluster, self.config.minutes
         if cluster.on_main(run.weights(stage).exists):
             cluster.say(f"The {stage} stage of {run.folder} is already done.")
             return
-        began, deadline = time.monotonic(), None
-        if minutes:
-            spent = cluster.on_main(run.record)["seconds_spent"]
-            left = (
-                60 * minutes * CONTRASTIVE_SHARE if stage == "contrastive" else max(60 * minutes - spent, 15 * minutes)
-            )
-            deadline = began + left
+        began, resumed = time.monotonic(), cluster.on_main(lambda: run.started(stage))
+        budget = stage_seconds(minutes, stage, cluster.on_main(run.record)["seconds_spent"]) if minutes else None
         torch.manual_seed(self.config.seed)
-        job = self.contrastive(deadline) if stage == "contrastive" else self.cvae(deadline)
-        scores = Loop(job, cluster).train()
+        try:
+            job = self.contrastive() if stage == "contrastive" else self.cvae()
+            deadline = max(began + budget, time.monotonic() + LEAST_SHARE * budget) if budget else None
+            scores = Loop(job, cluster, deadline).train()
+        except torch.OutOfMemoryError:
+            raise UserError(f"the GPU ran out of memory: lower --{stage}.batch_size, or --memory_mb") from None
         seconds = time.monotonic() - began
         if stage == "contrastive":
-            cluster.on_main(lambda: run.note_seconds_spent(seconds))
+            cluster.on_main(lambda: run.note_seconds_spent(budget if budget and resumed else seconds))
         found = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
         cluster.say(
             f"Trained the {stage} stage in {seconds:.0f} s. On {self.data.splits.held_out_name} images: {found}."

@@ -11,10 +11,11 @@ import pyarrow.parquet as pq
 
 from infer.arrays import Vectors
 from infer.decoding import Decoded, chunked, decode_ahead
-from infer.embedding.parts import MANIFEST, as_vectors, part_file, part_of
+from infer.embedding.parts import MANIFEST, PARTS, as_vectors, part_file, part_of
 from infer.model import Model
 from infer.runtime import Device
 from shards.catalogue import open_shards
+from shards.console import say
 from shards.errors import UnreadableImage, UserError
 from shards.image import Pixels, read_file
 from shards.listing import as_name, as_text
@@ -37,6 +38,8 @@ class Collection:
         if not self.parts or not (folder / MANIFEST).exists():
             raise UserError(f"there are no embeddings in {folder}. Make them with python -m infer.embed.")
         self.manifest = read_record(folder / MANIFEST)
+        if pending := len(list(folder.glob("_pending-*"))):
+            say(f"Warning: {pending} of the {PARTS} parts of {folder} are unfinished. Run python -m infer.embed again.")
         self.root: str = self.manifest["root"]
 
     def model(self, folder: Path | None = None, device: Device = "auto") -> Model:

@@ -26,6 +26,11 @@ def failures_file(folder: Path, part: int) -> Path:
     return folder / f"_failures-{part:02d}.jsonl"
 
 
+def pending_file(folder: Path, part: int) -> Path:
+    """Exists while the part is not up to date."""
+    return folder / f"_pending-{part:02d}"
+
+
 def vector_column(vectors: Vectors) -> Any:
     values = pa.Array.from_buffers(pa.float32(), vectors.size, [None, pa.py_buffer(np.ascontiguousarray(vectors))])
     return pa.FixedSizeListArray.from_arrays(values, vectors.shape[1])

@@ -12,7 +12,7 @@ import numpy as np
 from infer.arrays import Vectors
 from infer.decoding import Decoded, chunked, decode_chunk, in_threads
 from infer.device_jpegs import DeviceJpegs
-from infer.embedding.parts import MANIFEST, PARTS, part_of
+from infer.embedding.parts import MANIFEST, PARTS, part_of, pending_file
 from infer.embedding.sources import Batch, Entry, Source
 from infer.embedding.update import PartUpdate
 from infer.model import Model
@@ -28,7 +28,7 @@ SAVE_BYTES = 2**27
 DEVICE_FILE_BYTES = 2**22  # a chunk's files are held at once, so larger ones go to the ordinary reader
 
 
-def claim_output(out: Path, model: Model, source: Source, with_content: bool) -> None:
+def claim_output(out: Path, model: Model, source: Source, with_content: bool, parts: range) -> None:
     wanted = {"model": model.identity, "source": source.kind, "root": source.root, "with_content": with_content}
     with locked(out, "_lock-manifest", wait=True):
         refuse_foreign(out, MANIFEST)
@@ -36,7 +36,11 @@ def claim_output(out: Path, model: Model, source: Source, with_content: bool) ->
             stored = read_record(out / MANIFEST)
             remedy = "Choose another --out, or delete that folder."
             refuse_changes(out, {key: stored[key] for key in wanted}, wanted, remedy)
+        first = not (out / MANIFEST).exists()
         write_record(out / MANIFEST, wanted | {"model_folder": os.path.relpath(model.folder.resolve(), out.resolve())})
+
+        for part in range(PARTS) if first else parts:
+            pending_file(out, part).touch()
 
 
 class Runner:
@@ -50,13 +54,15 @@ class Runner:
 
     def update(self, part: int) -> PartUpdate:
         if part not in self.updates:
-            self.updates[part] = PartUpdate(self.out, part, self.source.stamp_column, self.counts)
+            self.updates[part] = PartUpdate(self.out, part, self.source, self.counts)
         return self.updates[part]
 
     def chunks(self, batches: Iterator[Batch]) -> Iterator[list[Entry]]:
         for entries, completes in batches:
             wanted = (entry for entry in entries if self.update(part_of(entry.file.path)).wants(entry.file))
-            for chunk in chunked(wanted, self.model.spec, self.model.style_encoder.rows):
+            for chunk in chunked(
+                wanted, self.model.spec, self.model.style_encoder.rows, lambda entry: len(entry.data or b"")
+            ):
                 self.completions.append(())
                 yield chunk
             self.completions.append(completes)
@@ -124,12 +130,14 @@ def embed_collection(
     say(f"{who}Embedding on {'CUDA' if device == 'cuda' else 'the CPU'}.")
     runner = Runner(model, source, out, with_content, jpegs)
     with locked(out, slots=parts):
-        claim_output(out, model, source, with_content)
+        claim_output(out, model, source, with_content, parts)
         runner.run(batches)
     counts = runner.counts + Counter(ignored=source.ignored)
     names = ["embedded", "unchanged", "failed", "ignored", *["removed"] * bool(counts["removed"])]
     where = f" The failures are in {out}/_failures-*.jsonl." if counts["failed"] else ""
     say(f"{who}{', '.join(f'{counts[name]:,} {name}' for name in names)}.{where}")
-    if not counts["embedded"] + counts["unchanged"] and world == 1:
+    if not counts["embedded"] + counts["unchanged"] and (
+        world == 1 or counts["failed"] >= 10
+    ):  # a rank's share may be tiny
         raise UserError("no image could be embedded")
     return counts

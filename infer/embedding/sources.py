@@ -1,6 +1,7 @@
 """What there is to embed: a folder, a list of files, or shards."""
 
 import os
+import re
 import zlib
 from array import array
 from collections.abc import Collection, Iterable, Iterator
@@ -36,6 +37,7 @@ class Source:
     count: int | None = None  # of the entries in the parts that were asked for
     mean_size: float | None = None
     ignored = 0
+    unreachable: Collection[str] = ()  # paths that may be folders, such as a link to a disk that is not mounted
 
     def open(self, parts: Collection[int]) -> Iterator[Batch]:
         """Fails at once, before any output is touched, if there is nothing to embed."""
@@ -52,9 +54,11 @@ class FileSource(Source):
     def open(self, parts: Collection[int]) -> Iterator[Batch]:
         # Packed into bytes and arrays, a million files take 60 MB and not 300.
         names, numbers = [bytearray() for _ in range(PARTS)], [array("q") for _ in range(PARTS)]
-        present = 0
+        present, unreachable = 0, set()
         for path, size, stamp in self.files():
             present += size >= 0
+            if size < 0:
+                unreachable.add(path)
             if present > MAX_FILES:
                 raise UserError(f"there are more than the limit of {MAX_FILES:,} files: embed them in several outputs")
             if (part := part_of(path)) in parts:
@@ -62,7 +66,7 @@ class FileSource(Source):
                 numbers[part].extend((size, stamp))
         if not present:
             raise UserError(f"none of the files to embed can be found under {self.root}")
-        self.count = sum(map(len, numbers)) // 2
+        self.count, self.unreachable = sum(map(len, numbers)) // 2, unreachable
         self.mean_size = sum(sum(pairs[::2]) for pairs in numbers) / max(self.count, 1)
 
         def entries(part: int) -> Iterator[Entry]:
@@ -100,7 +104,7 @@ class ListSource(FileSource):
                 if not os.path.exists(name):
                     name = name.strip().strip('"')
                 if name:
-                    yield describe(name, name.removeprefix("./"))
+                    yield describe(name, re.sub(r"^(\./+)+", "", name))
 
 
 class ShardSource(Source):

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from infer.arrays import Vectors
-from infer.embedding.parts import failures_file, part_file, vector_column
+from infer.embedding.parts import failures_file, part_file, pending_file, vector_column
+from infer.embedding.sources import Source
 from shards.atomic import remove, replacing, write_text
 from shards.console import say
 from shards.listing import ImageFile
@@ -19,11 +20,12 @@ ROW_GROUP = 16384
 
 
 class PartUpdate:
-    def __init__(self, folder: Path, part: int, stamp_column: str, counts: Counter[str]) -> None:
+    def __init__(self, folder: Path, part: int, source: Source, counts: Counter[str]) -> None:
         self.file, self.failures_file = part_file(folder, part), failures_file(folder, part)
-        self.stamp_column, self.counts = stamp_column, counts
+        self.pending_file, self.unreachable = pending_file(folder, part), source.unreachable
+        self.stamp_column, self.counts = source.stamp_column, counts
         # Hashes stand in for rows, to keep a large collection's bookkeeping small.
-        self.stored = set(map(hash, self.files_of(self.read(["path", "size", stamp_column]))))
+        self.stored = set(map(hash, self.files_of(self.read(["path", "size", self.stamp_column]))))
         self.seen: dict[int, int] = {}  # path -> row
         self.files: list[ImageFile] = []
         self.vectors: list[dict[str, Vectors]] = []
@@ -75,24 +77,37 @@ class PartUpdate:
         about = {"size": pa.array(sizes, pa.int64()), self.stamp_column: pa.array(stamps, stamp_type)}
         return pa.table({"path": pa.array(paths, pa.string()), **vectors, **about})
 
+    def keeps(self, stored: tuple[str, int, int], complete: bool) -> bool:
+        if hash(stored[0]) in self.seen:
+            return self.seen[hash(stored[0])] == hash(stored)
+        out_of_reach = self.unreachable and any(
+            str(above) in self.unreachable for above in PurePosixPath(stored[0]).parents
+        )
+        gone = complete and not out_of_reach
+        self.counts["removed"] += gone
+        return not gone
+
     def save(self, complete: bool) -> None:
         """Write what is new. Rows whose files were not seen are dropped only once the part is `complete`."""
         stale = complete and not self.stored.issubset(self.seen.values())
         if self.files or stale:
             tables = [self.new_rows()] if self.files else []
             if (old := self.read()) is not None:
-                rows = [(hash(file), self.seen.get(hash(file[0]))) for file in self.files_of(old)]
-                self.counts["removed"] += sum(now is None for _, now in rows) if complete else 0
-                kept = old.filter([row == now or (now is None and not complete) for row, now in rows])
+                kept = old.filter([self.keeps(file, complete) for file in self.files_of(old)])
                 tables = [kept, *(table.cast(kept.schema) for table in tables)]
             self.write(pa.concat_tables(tables).sort_by("path"))
             self.stored.update(map(hash, self.files))
             self.files, self.vectors = [], []
-        if complete and self.failures:
+        if complete:
+            self.finish()
+
+    def finish(self) -> None:
+        if self.failures:
             lines = (json.dumps({"path": path, "reason": reason}) + "\n" for path, reason in sorted(self.failures))
             write_text(self.failures_file, "".join(lines))
-        elif complete:
+        else:
             remove(self.failures_file)
+        remove(self.pending_file)
 
     def write(self, table: Any) -> None:
         if not len(table):

@@ -21,8 +21,8 @@ def main() -> None:
 
     from infer.report.page import table_file, write_report  # scikit-learn takes a second to import
 
-    for file in (arguments.out, table_file(arguments.out)):
-        refuse_existing(file, arguments.overwrite)
+    refuse_existing(arguments.out, arguments.overwrite)
+    refuse_existing(table_file(arguments.out), arguments.overwrite)
     labeller = Labeller(arguments.labels, arguments.pattern)
     survey = write_report(collection, collection.model(arguments.model), labeller, arguments.out, arguments.clusters)
     print(survey.verdict.as_text())

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from infer.embedding import runner
+from infer.embedding.collection import Collection
 from infer.embedding.parts import part_file, part_of
 from infer.embedding.runner import embed_collection
 from infer.embedding.sources import FolderSource, ListSource, ShardSource
@@ -89,6 +90,24 @@ def test_a_missing_or_empty_root_never_wipes_the_output(model, images, tmp_path)
             embed(model, images, tmp_path / "out")
         images.mkdir(exist_ok=True)
     assert len(stored_styles(tmp_path / "out")) == 240
+
+
+def test_rows_under_a_disk_that_is_not_mounted_are_kept(model, images, tmp_path):
+    (images / "arc").rename(tmp_path / "disk")
+    (images / "arc").symlink_to(tmp_path / "disk")
+    embed(model, images, tmp_path / "out")
+    (tmp_path / "disk").rename(tmp_path / "away")
+    assert embed(model, images, tmp_path / "out") == {"unchanged": 180, "failed": 1}
+    assert len(stored_styles(tmp_path / "out")) == 240
+
+
+def test_an_output_that_a_rank_has_yet_to_fill_is_known_as_unfinished(model, shapes, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    for rank in "01":
+        monkeypatch.setenv("RANK", rank)
+        embed(model, shapes, tmp_path)
+        Collection(tmp_path)
+        assert ("32 of the 64 parts" in capsys.readouterr().err) == (rank == "0")
 
 
 def test_another_model_or_folder_aimed_at_an_output_is_refused(model, shapes, images, tmp_path):

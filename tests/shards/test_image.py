@@ -42,11 +42,16 @@ def test_black_ink_on_a_transparent_ground_lies_over_white(mode):
     [
         (np.uint16([[0, 32896, 65535]]), "PNG"),
         (np.uint16([[0, 32896, 65535]]), "TIFF"),
+        (np.int32([[0, 128, 255]]), "TIFF"),
         (np.float32([[0, 0.502, 1]]), "TIFF"),
     ],
 )
 def test_deep_grey_is_scaled_and_not_clipped(values, kind):
     assert decode(encoded(Image.fromarray(values), kind)).tolist() == [[0, 128, 255]]
+
+
+def test_a_malformed_exif_block_is_passed_over():
+    assert np.array_equal(decode(encoded(noise(0), exif=b"Exif\0\0garbage!")), np.asarray(noise(0)))
 
 
 def test_a_colour_profile_is_applied():

@@ -1,7 +1,7 @@
 import pytest
 
 from shards.errors import UserError
-from shards.labels import Labeller
+from shards.labels import Labeller, label_order
 from tests.support import write
 
 TABLE = "path,item,lighting\na/café.jpg,cup,07\nb/2.jpg,pen,dim\n"
@@ -39,6 +39,7 @@ def test_rows_without_a_file_and_files_without_a_row_are_reported(tmp_path, caps
         ("a.jpg,cup\n", "header"),
         ("path,item\na.jpg,cup\na.jpg,pen\n", "line 3"),
         ("path,item\na.jpg,cup,extra\n", "line 2"),
+        ('path,item\na.jpg,"12 inch\nb.jpg,pen\n', "not closed"),
         ("path,item\n1.jpg,cup\n", "fits both"),
     ],
 )
@@ -46,6 +47,15 @@ def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, text, cause):
     with pytest.raises(UserError, match=cause):
         labeller = Labeller(write(tmp_path / "labels.csv", text.encode()))
         labeller("x/1.jpg"), labeller("y/1.jpg")
+
+
+def test_utf8_is_never_taken_for_another_encoding_nor_a_row_for_another_file(tmp_path):
+    labeller = Labeller(write(tmp_path / "labels.csv", "path,price\nb.png,5 €\nold/a.png,1\n".encode()))
+    assert (labeller("b.png"), labeller("a.png")) == ({"price": "5 €"}, {})
+
+
+def test_a_blank_cell_does_not_change_which_label_is_first():
+    assert list(label_order([{"face": "x"}, {"character": "a", "face": "y"}, {"face": "z"}])) == ["character", "face"]
 
 
 def test_a_pattern_takes_labels_from_the_path():

@@ -11,6 +11,7 @@ from shards import reader
 from shards.catalogue import open_shards, total, with_counts
 from shards.errors import UserError
 from shards.reader import Shard, read_shard, read_shards
+from shards.remote import public
 from tests.support import encoded, free_port, noise, tar_bytes, write
 
 
@@ -38,7 +39,22 @@ def test_stock_tars_open_by_brace_list_with_labels_and_splits(tmp_path):
 @pytest.mark.parametrize("cut", [0, 1024, 1100, 1600])  # empty, at a header, inside one, inside an image
 def test_a_cut_tar_is_named_even_without_an_index(tmp_path, cut):
     with pytest.raises(UserError, match=r"cut\.tar is damaged"):
-        list(read_shard(Shard(str(write(tmp_path / "cut.tar", stock_tar(3)[:cut])))))
+        list(read_shard(Shard(str(write(tmp_path / "cut.tar", stock_tar(3)[:cut])), "cut.tar")))
+
+
+def test_tars_of_one_name_in_split_folders_stay_apart(tmp_path):
+    for split in ("train", "val"):
+        write(tmp_path / split / "0.tar", stock_tar(1))
+    splits = open_shards(f"{tmp_path}/{{train,val}}/0.tar").splits
+    assert [sample.path for name in ("train", "val") for sample in read_shards(splits[name])] == [
+        "train/0.tar/0.jpg",
+        "val/0.tar/0.jpg",
+    ]
+
+
+@pytest.mark.parametrize("secret", ["", "token@", "me@corp.com:pw@", "me:a/b@"])
+def test_a_url_in_a_message_has_no_credentials(secret):
+    assert public(f"at https://{secret}host/a.tar?sig=1 now") == "at https://host/a.tar now"
 
 
 def test_a_pipe_url_runs_no_shell(tmp_path):

@@ -27,7 +27,9 @@ class Loss(torch.nn.Module):
         if name in ("hsic", "info_nce"):
             self.network = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(1024, 5))
         else:
-            self.network = METHODS[name](load_config("handwriting", ["--contrastive.head_width", "32"]))
+            self.network = METHODS[name](
+                load_config("handwriting", ["--contrastive.head_width", "32", "--contrastive.batch_size", "16"])
+            )
 
     def forward(self, first, second):
         if self.name == "hsic":
@@ -45,8 +47,9 @@ for name in ("simclr", "simsiam", "vicreg", "hsic", "info_nce"):
     wrapped(*own).backward()
     results[name] = torch.cat([parameter.grad.flatten() for parameter in loss.parameters()])
 moco = Loss("moco").network
-moco.compare(*own)
-results["queues"] = gather(moco.queue[None, :20])
+for _ in range(2):
+    moco.compare(*own)
+results["queues"] = gather(moco.queue[None, :40])
 if cluster.main:
     torch.save(results, sys.argv[1])
 cluster.close()

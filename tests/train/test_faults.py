@@ -114,6 +114,13 @@ def test_a_run_resumes_on_another_layout_but_not_with_other_settings(shape_shard
     assert "already done" in capsys.readouterr().err
 
 
+def test_checkpoints_are_also_made_by_time(shape_shards, tmp_path, monkeypatch):
+    saved = []
+    monkeypatch.setattr(Loop, "save", lambda loop: saved.append(loop.done))
+    train(shape_shards, tmp_path, "--contrastive.checkpoint_every", "100", "--contrastive.checkpoint_minutes", "1e-9")
+    assert saved == list(range(1, 8))
+
+
 def test_a_time_budget_becomes_steps_once(shape_shards, tmp_path, monkeypatch):
     def stop_once_paced(loop):
         loop.cluster.terminated = True

@@ -13,7 +13,16 @@ from train.stages import METHODS
 from train.step import Step
 from train.style.model import StyleNetworks
 
-SMALL = ["--contrastive.head_width", "32", "--contrastive.queue", "20", "--contrastive.optimiser", "null"]
+SMALL = [
+    "--contrastive.batch_size",
+    "8",
+    "--contrastive.head_width",
+    "32",
+    "--contrastive.queue",
+    "20",
+    "--contrastive.optimiser",
+    "null",
+]
 
 
 def batch(count=8, channels=1):
@@ -85,6 +94,12 @@ def test_a_step_never_waits_for_the_device(name):
     with HostWaits() as waits:
         trained(images)["loss"].backward()
     assert waits.found == []
+
+
+@pytest.mark.parametrize("name", [*METHODS, "paper/mnist", "glyphs", "handwriting"])
+def test_an_objective_compiles_as_one_graph(name):
+    torch.compiler.reset()
+    assert torch.compile(objective(name), backend="eager", fullgraph=True)(batch())["loss"].isfinite()
 
 
 @pytest.mark.parametrize("size", [6, 8, 32])

@@ -1,4 +1,5 @@
 import itertools
+import multiprocessing
 from collections import Counter
 from types import SimpleNamespace
 
@@ -88,6 +89,17 @@ def test_a_shard_that_shrinks_mid_run_is_named_without_a_workers_traceback(tmp_p
     numbered_shards(tmp_path, [6])
     with pytest.raises(UserError, match=r"^the shard \S+0\.tar is damaged"):
         numbers(stream(shards, workers=1), 10)
+
+
+def test_a_worker_that_fails_gives_a_message_and_leaves_no_process(tmp_path, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("unable to write to /dev/shm")
+
+    shards = numbered_shards(tmp_path, [10])
+    monkeypatch.setattr("train.data.stream.decode_batch", fail)
+    with pytest.raises(UserError, match="/dev/shm"):
+        numbers(stream(shards, workers=2), 1)
+    assert not multiprocessing.active_children()
 
 
 @given(st.integers(5, 40), st.integers(0, 25))

@@ -116,9 +116,17 @@ class Stream:
             worker_init_fn=start_worker,
             pin_memory=self.device.type == "cuda",
         )
-        for item in loader:
-            if isinstance(item, UserError):
-                raise item
-            batch, unreadable = item
-            self.unreadable += unreadable
-            yield {name: column.to(self.device, non_blocking=True) for name, column in batch.items()}
+        items = iter(loader)
+        try:
+            for item in items:
+                if isinstance(item, UserError):
+                    raise item
+                batch, unreadable = item
+                self.unreadable += unreadable
+                yield {name: column.to(self.device, non_blocking=True) for name, column in batch.items()}
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise UserError(f"a data worker failed: {cause}\nTry fewer --workers; the same command resumes.") from None
+        finally:
+            if self.reading.workers:  # they ignore SIGTERM, so left running they would hang the exit
+                items._shutdown_workers()  # type: ignore[attr-defined]

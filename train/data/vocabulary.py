@@ -27,15 +27,13 @@ class Vocabulary:
         return torch.tensor([self.code_of.get(row.get(self.label), -1) for row in labels])
 
 
-def scan_vocabulary(shards: list[Shard], label: str | None) -> Vocabulary:
+def scan_vocabulary(shards: list[Shard], label: str) -> Vocabulary:
     values = set()
     for sample in read_shards(shards):
         if label not in sample.labels:
             has = ", ".join(sample.labels) or "none"
-            raise UserError(
-                f"--content.source labels needs {label or 'a label'} on each image; {sample.path} has {has}"
-            )
+            raise UserError(f"--content.source labels needs the label {label} on each image; {sample.path} has {has}")
         values.add(sample.labels[label])
         if len(values) > MAX_VALUES:
             raise UserError(f"the label {label} has more than the limit of {MAX_VALUES:,} values")
-    return Vocabulary(str(label), sorted(values))
+    return Vocabulary(label, sorted(values))

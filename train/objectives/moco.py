@@ -28,6 +28,7 @@ class Moco(Siamese):
     published = Recipe("sgd", 0.03, 1e-4)
     queue: Tensor
     cursor: Tensor
+    waiting: Tensor  # the last step's keys: a queue that changed after its use would spoil the backward pass
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
@@ -35,14 +36,15 @@ class Moco(Siamese):
         self.head = mlp(self.backbone.width, self.settings.head_width or self.backbone.width, KEY_DIM)
         self.key_encoder = copy.deepcopy(nn.Sequential(self.backbone, self.head)).requires_grad_(False)
         self.register_buffer("queue", F.normalize(torch.randn(self.settings.queue, KEY_DIM)))
+        self.register_buffer("waiting", F.normalize(torch.randn(self.settings.batch_size, KEY_DIM)))
         self.register_buffer("cursor", torch.zeros((), dtype=torch.int64))
 
     def compare(self, first: Tensor, second: Tensor) -> dict[str, Tensor]:
         q, k = F.normalize(self.head(self.backbone(first)).float()), self.keys(second)
+        self.enqueue(self.waiting)
+        self.waiting.copy_(gather(k))
         with exact(q):
-            loss = info_nce(q, k, self.queue.clone(), self.settings.temperature or 0.2)
-        self.enqueue(gather(k))
-        return {"loss": loss}
+            return {"loss": info_nce(q, k, self.queue, self.settings.temperature or 0.2)}
 
     @torch.no_grad()
     def keys(self, views: Tensor) -> Tensor:

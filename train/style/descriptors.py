@@ -89,8 +89,8 @@ class EarlyLayers(Descriptor):
     def __init__(self, name: str, spec: ImageSpec, pretrained: bool) -> None:
         super().__init__()
         self.model = timm_model(name, features_only=True, out_indices=(0, 1, 2, 3), pretrained=pretrained)
-        if getattr(self.model, "output_fmt", "NCHW") != "NCHW" or spec.size % 32:
-            raise UserError(f"the descriptor timm:{name} must be convolutional, and image.size a multiple of 32")
+        if self.model.feature_info.reduction() != [2, 4, 8, 16] or spec.size % 32:
+            raise UserError(f"the descriptor timm:{name} must have a ResNet's strides, and image.size a multiple of 32")
         self.normalise = Normalise(self.model)
         self.size, self.width = spec.size, 256
         self.projections = nn.ModuleList([Projection(128), Projection(128)])

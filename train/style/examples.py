@@ -23,6 +23,7 @@ def augmented_views(images: Tensor, config: Config) -> Tensor:
 def keep_examples(reference: Batch, content: Tensor, config: Config) -> Tensors:
     """A few real images with a view of each, and the content's principal axes [D + 1, <= 128], offset last."""
     examples = {name: column[:IMAGES].clone() for name, column in reference.items()}
+    torch.manual_seed(config.seed)
     centre = content.mean(dim=0, keepdim=True)
     axes = principal_axes(content - centre, min(CONTENT_DIM, content.shape[1]))
     return examples | {

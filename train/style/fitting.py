@@ -24,13 +24,16 @@ def observe_all(networks: StyleNetworks, columns: Batch, config: Config, cluster
         return over_chunks(work, columns, cluster.device)
 
 
-def fit_frozen(networks: StyleNetworks, reference: Batch, config: Config, cluster: Cluster) -> Batch:
-    """Returns what was observed of the reference images."""
-    if networks.encoder.descriptor:
+def fit_frozen(networks: StyleNetworks, reference: Batch, config: Config, cluster: Cluster, fitted: bool) -> Batch:
+    """Returns what was observed of the reference images. Networks from a checkpoint are `fitted` already."""
+    if networks.encoder.descriptor and not fitted:
         networks.encoder.descriptor.prime(reference["image"][:1024].to(cluster.device))
+        cluster.share_state(networks.encoder.descriptor)
+    torch.manual_seed(config.seed)
     observed = observe_all(networks, reference, config, cluster, derive=False)
-    networks.fit(observed)
-    cluster.share_state(networks)
+    if not fitted:
+        networks.fit(observed)
+        cluster.share_state(networks)
     return observed
 
 

@@ -15,21 +15,21 @@ def principal_axes(centred: Tensor, count: int) -> Tensor:
 
 
 class Projection(Frozen):
-    """Standardises its input, then keeps `width` components, whose variances add up to `weight` squared."""
+    """Standardises its input, then keeps `width` components, whose variances add up to 1."""
 
     centre: Tensor
     axes: Tensor
 
-    def __init__(self, width: int, weight: float = 1.0) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.width, self.weight = width, weight
+        self.width = width
         self.to_be_fitted("centre", "axes")
 
     def fit(self, rows: Tensor) -> None:
         self.centre, deviation = rows.mean(dim=0), rows.std(dim=0)
         deviation = deviation + 0.05 * deviation.mean() + 1e-8  # a nearly constant column is noise
         axes = principal_axes((rows - self.centre) / deviation, self.width) / deviation[:, None]
-        self.axes = axes * self.weight / (((rows - self.centre) @ axes).var(dim=0).sum().sqrt() + 1e-8)
+        self.axes = axes / (((rows - self.centre) @ axes).var(dim=0).sum().sqrt() + 1e-8)
 
     def forward(self, rows: Tensor) -> Tensor:
         with exact(rows):
