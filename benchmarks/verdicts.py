@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import torch
 
-from benchmarks.models import ON_A_CPU, PAPER, pair, scored
+from benchmarks.models import ON_A_CPU, PAPER, pair, scored, style_score
 from benchmarks.quality import paper_scores
 from benchmarks.workspace import RECIPES, Workspace, print_table
 from infer.model import Model
@@ -45,8 +45,31 @@ def main() -> None:
             images = load_images(open_shards(space.shards(data)).splits["test"], model.spec, JUDGED).images
             verdict = judge(model, images, model.styles(images), model.short_contents(model.contents(images)))
             checks = [f"{check.model:.2f} ({check.pixels:.2f})" for check in verdict.checks]
-            rows.append([data, name, pair(scores), *checks, verdict.headline.partition(".")[0]])
-    print_table(["data", "model", "content_match / style", "overlap", "recognition", "dimensions", "verdict"], rows)
+            rows.append(
+                [
+                    data,
+                    name,
+                    pair(scores),
+                    f"{style_score(scores) - scores['content_match']:.2f}",
+                    f"{verdict.score:.2f}",
+                    *checks,
+                    verdict.headline.partition(".")[0],
+                ]
+            )
+    print_table(
+        [
+            "data",
+            "model",
+            "content_match / style",
+            "style less content",
+            "label-free score",
+            "overlap",
+            "recognition",
+            "dimensions",
+            "verdict",
+        ],
+        rows,
+    )
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Whether to trust a model's style vectors, judged without labels and against raw pixels."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from infer.arrays import Indices, Vectors, sample_rows
+from infer.arrays import Indices, Vectors, sample_rows, unit
 from infer.edits import edited
 from infer.model import Model
 from infer.neighbours import nearest_of_other_groups, nearest_others
@@ -14,8 +15,9 @@ from shards.image import Pixels
 CONTENT_SHARE = 0.05  # of the images: an image's content neighbourhood
 EDITED_PIXELS = 2**21  # 128 images at 128 px
 FEWEST = 50
-FEWEST_DIMENSIONS = 2.0
-CLEAN = 0.6  # of the pixels' overlap
+FEWEST_DIMENSIONS = 1.5
+SEEING = 0.75  # of the pixels' recognition
+CLEAN = 0.5  # of the pixels' overlap
 
 
 class Check(NamedTuple):
@@ -30,12 +32,17 @@ class Check(NamedTuple):
 class Verdict(NamedTuple):
     headline: str
     checks: list[Check]
+    score: float | None = None  # recognition less overlap, for comparing models on the same images
 
     def as_text(self) -> str:
         lines = [f"Verdict: {self.headline}"]
         for name, _, model, pixels, chance, passed in self.checks:
             beside = f"pixels {pixels:.2f}" + ("" if chance is None else f", chance {chance:.2f}")
             lines.append(f"  {'pass' if passed else 'FAIL'}  {name:<20} {model:5.2f}  ({beside})")
+        if self.score is not None:
+            lines.append(
+                f"        {'label-free score':<20} {self.score:5.2f}  (recognition less overlap, to compare models)"
+            )
         return "\n".join(lines)
 
 
@@ -45,10 +52,11 @@ def content_overlap(vectors: Vectors, content_neighbours: Indices) -> float:
     return float((found[:, :, None] == content_neighbours[:, None]).any(axis=2).mean())
 
 
-def edit_recognition(vectors: Vectors, edits: int) -> float:
-    """From vectors of [edits x N] images: the share of neighbours, among other images, that had the same edit."""
-    edit, source = np.divmod(np.arange(len(vectors)), len(vectors) // edits)
-    found = nearest_of_other_groups(vectors, source, np.arange(len(vectors)))
+def edit_recognition(embed: Callable[[Pixels], Vectors], images: Pixels, changed: Pixels) -> float:
+    """An edit moves a vector: the share of the most parallel moves, of other images, that came from the same edit."""
+    moves = unit(np.concatenate([embed(versions) for versions in changed]) - np.tile(embed(images), (len(changed), 1)))
+    edit, source = np.divmod(np.arange(len(moves)), len(images))
+    found = nearest_of_other_groups(moves, source, np.arange(len(moves)))
     return float((edit[found] == edit[:, None]).mean())
 
 
@@ -67,16 +75,16 @@ def overlap_check(styles: Vectors, pixels: Vectors, contents: Vectors) -> Check:
 
 
 def recognition_check(model: Model, images: Pixels) -> Check:
-    changed = edited(images[sample_rows(len(images), min(max(EDITED_PIXELS // model.spec.size**2, 100), 500))])
-    edits, flat = len(changed), changed.reshape(-1, *model.spec.shape)
-    ours, theirs = edit_recognition(model.styles(flat), edits), edit_recognition(pixel_vectors(flat), edits)
-    meaning = "Images were thickened, slanted, widened or tinted: neighbours with the same edit. Higher is better."
-    return Check("edit recognition", meaning, ours, theirs, 1 / edits, ours > (theirs + 1 / edits) / 2)
+    images = images[sample_rows(len(images), min(max(EDITED_PIXELS // model.spec.size**2, 100), 500))]
+    changed = edited(images)
+    ours, theirs = (edit_recognition(embed, images, changed) for embed in (model.styles, pixel_vectors))
+    meaning = "How well one edit, such as a slant or a tint, is recognised across different images. Higher is better."
+    return Check("edit recognition", meaning, ours, theirs, 1 / len(changed), ours > SEEING * theirs)
 
 
 def collapse_check(styles: Vectors, pixels: Vectors) -> Check:
     ours = dimensions_in_use(styles)
-    meaning = "How many directions the vectors really vary in. Below 2, they have collapsed."
+    meaning = "How many directions the vectors really vary in. Below 1.5, they have collapsed."
     return Check("dimensions in use", meaning, ours, dimensions_in_use(pixels), None, ours >= FEWEST_DIMENSIONS)
 
 
@@ -99,4 +107,5 @@ def judge(model: Model, images: Pixels, styles: Vectors, contents: Vectors | Non
         headline = "use it with care. It sees style, but many style neighbours also share their content."
     else:
         headline = "good. It sees style, and follows content much less than raw pixels do."
-    return Verdict(headline, [check for check in (overlap, recognition, collapse) if check])
+    score = recognition.model - overlap.model if overlap else None
+    return Verdict(headline, [check for check in (overlap, recognition, collapse) if check], score)

@@ -17,7 +17,7 @@ StageName = Literal["contrastive", "cvae"]
 STAGES: tuple[StageName, ...] = ("contrastive", "cvae")
 DEFAULT_RUN = Path("runs/default")
 RECORD = "run.json"
-FREE_KEYS = ("workers", "compile")
+FREE_KEYS = ("workers", "compile", "memory_mb")
 FREE_STAGE_KEYS = ("log_every", "monitor_every", "checkpoint_every", "checkpoint_minutes")
 
 

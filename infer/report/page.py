@@ -67,7 +67,7 @@ def write_report(
     environment = jinja2.Environment(loader=jinja2.PackageLoader("infer.report"), autoescape=True, trim_blocks=True)
     environment.filters |= {"count": "{:,}".format, "percent": "{:.0%}".format, "url": figure_url}
     page = environment.get_template("report.html").render(
-        title=Path(collection.root).name,
+        title=Path(collection.root.removesuffix("/shards")).name,
         survey=found,
         model=model,
         sprite=data_url(sprite(found.shown.images, found.columns)),
