@@ -54,8 +54,8 @@ def training(space: Workspace, scratch: Path) -> str:
     calm, killed = Run(scratch / "calm"), Run(scratch / "killed")
     job, while_saving = ["--shards", space.shards("glyphs"), *JOB], 0
     timed("train.cvae", *job, "--run", calm.folder)
-    for kill in range(KILLS):
-        before = newest_step(killed)
+    for kill, step in enumerate(sorted(draws.sample(range(200), KILLS))):
+        before = max(step, newest_step(killed))
         process = subprocess.Popen(command("train.cvae", *job, "--run", killed.folder), stderr=subprocess.DEVNULL)
         wait_for(process, lambda: newest_step(killed) > before)  # noqa: B023
         time.sleep(draws.uniform(0, 0.15))
