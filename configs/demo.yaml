@@ -13,7 +13,7 @@ contrastive:
   weight_decay: 0.05
   temperature: 0.2
 cvae:
-  steps: 800
+  steps: 1200
   style_dim: 32
   decoder: mlp
   learning_rate: 0.002
@@ -21,6 +21,6 @@ cvae:
   error_values: 1024
   kl_weight: 0.05
   critic_width: 256
-  neighbourhood: 0.025
+  neighbourhood: 0.015
   on_sphere: true
   anchor: {descriptor: patches, weight: 100}

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from train.objectives.cvae import kl_from_prior, squared_error
 from train.objectives.hsic import BANDWIDTHS, hsic
 from train.objectives.mine import Critic, donsker_varadhan_bound, jensen_shannon_bound
-from train.objectives.moco import info_nce
+from train.objectives.moco import info_nce, log_sum_exp
 from train.objectives.simclr import nt_xent
 from train.objectives.simsiam import negative_cosine
 from train.objectives.vicreg import vicreg
@@ -33,6 +33,15 @@ def test_info_nce_is_equation_4():
         positive = math.exp(query @ key / 0.2)
         terms.append(-math.log(positive / (positive + sum(math.exp(query @ other / 0.2) for other in queue))))
     assert info_nce(q, k, queue, 0.2).item() == pytest.approx(sum(terms) / 5, rel=1e-5)
+
+
+def test_the_blockwise_sum_over_the_queue_has_the_plain_gradient():
+    q, queue = (20 * F.normalize(torch.randn(5, 8))).requires_grad_(), F.normalize(torch.randn(10_000, 8))
+    values = log_sum_exp(q, queue), (q @ queue.T).logsumexp(dim=1)
+    torch.testing.assert_close(*values)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(value.square().sum(), q) for value in values), atol=1e-3, rtol=1e-4
+    )
 
 
 def test_nt_xent_ranks_the_partner_among_all_other_views():

@@ -9,26 +9,45 @@ from torch.nn import functional as F
 from train.config import Config
 from train.gather import gather
 from train.networks.batchnorm import SplitBatchNorm, replace_batchnorm
-from train.networks.frozen import exact
 from train.networks.heads import mlp
 from train.objectives.siamese import Siamese
 from train.optimisers import Recipe
 
 KEY_DIM = 128
+QUEUE_BLOCK = 4096
+
+
+def log_sum_exp(q: Tensor, queue: Tensor) -> Tensor:
+    """log sum_i exp(q . k_i) [N], a block of keys at a time, so that the logits [N, K] never leave the cache.
+
+    The keys are constants, so the gradient is their softmax-weighted mean, which the same pass finds.
+    """
+    with torch.no_grad():
+        logs, means = [], []
+        for keys in queue.split(QUEUE_BLOCK):
+            logits = (q @ keys.T).float()
+            top = logits.amax(dim=1, keepdim=True)
+            weights = logits.sub_(top).exp_()
+            total = weights.sum(dim=1, keepdim=True)
+            logs.append(top + total.log())
+            means.append((weights @ keys) / total)
+        log_totals = torch.stack(logs)  # [blocks, N, 1]
+        gradient = (log_totals.softmax(dim=0) * torch.stack(means)).sum(dim=0)
+    return log_totals.logsumexp(dim=0)[:, 0] + ((q - q.detach()) * gradient).sum(dim=1)
 
 
 def info_nce(q: Tensor, k: Tensor, queue: Tensor, temperature: float) -> Tensor:
     """Eq. 4, from unit queries [N, D], their keys [N, D] and the negative keys [K, D]."""
     q = q / temperature
     positive = (q * k).sum(dim=1)
-    return (torch.logaddexp(positive, (q @ queue.T).logsumexp(dim=1)) - positive).mean()
+    return (torch.logaddexp(positive, log_sum_exp(q, queue)) - positive).mean()
 
 
 class Moco(Siamese):
     published = Recipe("sgd", 0.03, 1e-4)
     queue: Tensor
     cursor: Tensor
-    waiting: Tensor  # the last step's keys: a queue that changed after its use would spoil the backward pass
+    waiting: Tensor  # the last step's keys: compiled code may read the queue at any point after its update
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
@@ -43,8 +62,7 @@ class Moco(Siamese):
         q, k = F.normalize(self.head(self.backbone(first)).float()), self.keys(second)
         self.enqueue(self.waiting)
         self.waiting.copy_(gather(k))
-        with exact(q):
-            return {"loss": info_nce(q, k, self.queue, self.settings.temperature or 0.2)}
+        return {"loss": info_nce(q, k, self.queue, self.settings.temperature or 0.2)}
 
     @torch.no_grad()
     def keys(self, views: Tensor) -> Tensor:
