@@ -15,6 +15,7 @@ contrastive:
   temperature: 0.5
 cvae:
   steps: 1000
+  most_steps: 1000 # trained for longer, so strong a critic starts to remove style too
   style_dim: 16
   decoder: mlp
   learning_rate: 0.002

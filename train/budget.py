@@ -11,6 +11,7 @@ from train.config import Config
 from train.run import StageName
 
 CONTRASTIVE_SHARE = 0.5  # of `minutes`
+CONTRASTIVE_SHARE_IF_CAPPED = 0.85  # where stage two has its most_steps
 LEAST_SHARE = 0.25  # of a budget: what is left for steps, however long the work before them took
 WARM_STEPS = 4  # the first steps pick kernels, compile and capture
 TIMED_SHARE = 0.05  # of the time left
@@ -19,9 +20,11 @@ COMPILE_FROM_MINUTES = 20
 COMPILE_FROM_IMAGES = 5_000_000
 
 
-def stage_seconds(minutes: float, stage: StageName, spent: float) -> float:
-    budget = 60 * minutes
-    return budget * CONTRASTIVE_SHARE if stage == "contrastive" else max(budget - spent, LEAST_SHARE * budget)
+def stage_seconds(config: Config, stage: StageName, spent: float) -> float | None:
+    if not config.minutes:
+        return None
+    budget, share = 60 * config.minutes, CONTRASTIVE_SHARE_IF_CAPPED if config.cvae.most_steps else CONTRASTIVE_SHARE
+    return budget * share if stage == "contrastive" else max(budget - spent, LEAST_SHARE * budget)
 
 
 def worth_compiling(config: Config, stage: StageName, cluster: Cluster) -> bool:

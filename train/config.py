@@ -112,6 +112,7 @@ class Cvae(Stage):
 
     Args:
         network: The style encoder's trained backbone; null leaves only the anchor's descriptor as its input.
+        most_steps: The most that `minutes` may give this stage; stage one then takes most of the budget.
         style_dim: Length of the style vector.
         decoder: mlp is the faster on a CPU; conv suits large images.
         decode_size: Side at which images are reconstructed; null is image.size.
@@ -131,6 +132,7 @@ class Cvae(Stage):
     """
 
     network: Network | None = "small"
+    most_steps: PositiveInt | None = None
     style_dim: PositiveInt = 32
     decoder: Literal["mlp", "conv"] = "conv"
     decode_size: PositiveInt | None = None

@@ -111,6 +111,8 @@ class Loop:
     def set_steps(self, batches: Iterator[Batch], deadline: float) -> None:
         job = self.job
         further = pace(lambda: self.advance(batches, PACING_RATE), deadline, self.cluster)
+        if job.name == "cvae":
+            further = min(further, job.config.cvae.most_steps or further)
         self.paced, self.steps = self.done, self.done + further
         self.cluster.on_main(lambda: job.run.store(with_steps(job.run.config(), job.name, self.steps)))
         self.cluster.say(f"The time budget allows {self.steps:,} {job.name} steps.")

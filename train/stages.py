@@ -87,12 +87,12 @@ class Training:
         return Job(self.run, "cvae", config, objective, feed, monitor)
 
     def train(self, stage: StageName) -> None:
-        run, cluster, minutes = self.run, self.cluster, self.config.minutes
+        run, cluster = self.run, self.cluster
         if cluster.on_main(run.weights(stage).exists):
             cluster.say(f"The {stage} stage of {run.folder} is already done.")
             return
         began, resumed = time.monotonic(), cluster.on_main(lambda: run.started(stage))
-        budget = stage_seconds(minutes, stage, cluster.on_main(run.record)["seconds_spent"]) if minutes else None
+        budget = stage_seconds(self.config, stage, cluster.on_main(run.record)["seconds_spent"])
         torch.manual_seed(self.config.seed)
         try:
             job = self.contrastive() if stage == "contrastive" else self.cvae()

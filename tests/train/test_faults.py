@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -133,6 +134,13 @@ def test_a_time_budget_becomes_steps_once(shape_shards, tmp_path, monkeypatch):
     budgeted = Run(tmp_path).config().contrastive.steps
     train(shape_shards, tmp_path, "--minutes", "0.2")
     assert load_tensors(Run(tmp_path).weights("contrastive"))[1]["steps"] == budgeted != 8
+
+
+def test_a_time_budget_gives_stage_two_no_more_than_its_most_steps(shape_shards, tmp_path):
+    overrides = [*TINY, "--content.source", "labels", "--minutes", "0.2", "--cvae.most_steps", "3"]
+    with mock.patch("train.loop.pace", return_value=10_000):
+        train_through("cvae", Run(tmp_path), load_config("handwriting", overrides), str(shape_shards))
+    assert Run(tmp_path).config().cvae.steps == 3
 
 
 def test_two_jobs_cannot_share_a_run_folder(shape_shards, tmp_path):
