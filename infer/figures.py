@@ -6,8 +6,8 @@ import numpy as np
 
 from infer.gallery import FIGURES, Embedded, gallery
 from infer.model import Model
-from infer.options import add_model_options, add_overwrite_option
-from infer.pictures import refuse_existing, write_picture
+from infer.options import add_model_options
+from infer.pictures import add_overwrite_option, refuse_existing, write_picture
 from infer.sampling import read_sample
 from shards.console import Parser, run_command, say_next
 from shards.errors import UserError

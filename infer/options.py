@@ -16,7 +16,3 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 def add_collection_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--embeddings", type=Path, default=DEFAULT_EMBEDDINGS, metavar="EMB", help="(%(default)s)")
     parser.add_argument("--model", type=Path, help="the model that made them, if it has moved")
-
-
-def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")

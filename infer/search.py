@@ -13,8 +13,8 @@ from infer.arrays import Vectors
 from infer.embedding.collection import Collection, read_part
 from infer.embedding.parts import as_vectors
 from infer.layouts import CONTENT, GROUND, tile
-from infer.options import add_collection_options, add_overwrite_option
-from infer.pictures import read_pictures, refuse_existing, write_picture
+from infer.options import add_collection_options
+from infer.pictures import add_overwrite_option, read_pictures, refuse_existing, write_picture
 from shards.console import Parser, positive, run_command, say_next
 from shards.errors import UserError
 from shards.image import Pixels

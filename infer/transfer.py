@@ -8,8 +8,8 @@ import numpy as np
 from infer import layouts
 from infer.arrays import Vectors
 from infer.model import Model
-from infer.options import add_model_options, add_overwrite_option
-from infer.pictures import read_pictures, refuse_existing, write_picture
+from infer.options import add_model_options
+from infer.pictures import add_overwrite_option, read_pictures, refuse_existing, write_picture
 from shards.console import Parser, run_command, say, say_next
 from shards.errors import UserError
 from shards.image import Pixels

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from infer.options import add_overwrite_option
-from infer.pictures import refuse_existing, write_picture
+from infer.pictures import add_overwrite_option, refuse_existing, write_picture
 from shards.console import run_command, say_next
 from train.recipes import RecipeParser, load_config
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from infer.embedding.collection import Collection
-from infer.options import add_collection_options, add_overwrite_option
-from infer.pictures import refuse_existing
+from infer.options import add_collection_options
+from infer.pictures import add_overwrite_option, refuse_existing
 from shards.console import Parser, positive, run_command, say_next
 from shards.labels import Labeller, add_label_arguments
 
