@@ -102,5 +102,5 @@ class CvaeMonitor:
             scores |= neighbour_scores(sample.styles[rows], truth) if len(rows) > COLUMNS else {}
         pictures = gallery(self.decode, sample, images[:COLUMNS], views)
         rebuilt = self.decode(sample.styles[:COLUMNS], sample.contents[:COLUMNS])
-        pictures["reconstruction"] = tile(np.stack([images[:COLUMNS], rebuilt]))
+        pictures["reconstructions"] = tile(np.stack([images[:COLUMNS], rebuilt]))
         return scores, pictures

@@ -24,7 +24,14 @@ def test_tensorboard_has_the_curves_and_the_grids(trained):
     both = {"loss", "learning_rate", "images_per_second", "data_wait_share", "feature_deviation"}
     assert both | {"knn_accuracy"} <= tags("contrastive")
     losses = {"reconstruction", "kl", "critic_bound", "mutual_information", "active_dimensions", "content_match"}
-    assert both | losses | {"transfer", "walk", "isolation", "neighbours_style", "neighbours_content"} <= tags("cvae")
+    assert both | losses | {
+        "reconstructions",
+        "transfer",
+        "walk",
+        "isolation",
+        "neighbours_style",
+        "neighbours_content",
+    } <= tags("cvae")
 
 
 def test_the_same_command_again_keeps_the_work_and_other_images_are_refused(trained, shapes, tmp_path):

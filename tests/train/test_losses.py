@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from train.objectives.cvae import kl_from_prior, squared_error
 from train.objectives.hsic import BANDWIDTHS, hsic
-from train.objectives.mine import Critic, donsker_varadhan_bound, jensen_shannon_bound
+from train.objectives.mine import Critic, InformationMeter, donsker_varadhan_bound, jensen_shannon_bound
 from train.objectives.moco import info_nce, log_sum_exp
 from train.objectives.simclr import nt_xent
 from train.objectives.simsiam import negative_cosine
@@ -100,21 +100,28 @@ def test_the_critic_tells_dependent_from_independent_gaussians(correlation):
         condition = torch.randn(count, 1)
         return correlation * condition + math.sqrt(1 - correlation**2) * torch.randn(count, 1), condition
 
-    critic = Critic(1, 1, 32, weight=1)
-    optimiser = torch.optim.Adam(critic.parameters(), 1e-2)
+    critic, meter = Critic(1, 1, 32), InformationMeter(1, 1, 32)
+    optimiser = torch.optim.Adam([*critic.parameters(), *meter.parameters()], 1e-2)
     for _ in range(200):
         optimiser.zero_grad()
-        (-critic(*pairs(256))[0]).backward()
+        (-critic(*pairs(256), 1) - meter(*pairs(256))[0]).backward()
         optimiser.step()
-    assert critic(*pairs(8192))[1].item() == pytest.approx(-math.log(1 - correlation**2) / 2, abs=0.1)
+    assert (critic(*pairs(8192), 1) > -2 * math.log(2) + 0.1) == bool(correlation)
+    assert meter(*pairs(8192))[1].item() == pytest.approx(-math.log(1 - correlation**2) / 2, abs=0.1)
+
+
+def test_the_meter_never_moves_the_encoder():
+    style = torch.randn(8, 3, requires_grad=True)
+    InformationMeter(3, 4, 16)(style, torch.randn(8, 4))[0].backward()
+    assert style.grad is None
 
 
 def test_one_backward_pass_moves_the_critic_up_the_bound_and_the_encoder_down():
-    critic, style, condition = Critic(3, 4, 16, weight=0.25), torch.randn(8, 3, requires_grad=True), torch.randn(8, 4)
+    critic, style, condition = Critic(3, 4, 16), torch.randn(8, 3, requires_grad=True), torch.randn(8, 4)
     torch.manual_seed(1)
-    found = torch.autograd.grad(-critic(style, condition)[0], [style, *critic.parameters()])
+    found = torch.autograd.grad(-critic(style, condition, 0.25), [style, *critic.parameters()])
     torch.manual_seed(1)
-    bound = jensen_shannon_bound(critic.score(style, condition), critic.score(torch.randn_like(style), condition))
+    bound = jensen_shannon_bound(*critic.score(style, torch.randn_like(style), condition))
     uphill = torch.autograd.grad(bound, [style, *critic.parameters()])
     assert torch.allclose(found[0], 0.25 * uphill[0], atol=1e-7)
     assert all(torch.allclose(ours, -theirs, atol=1e-6) for ours, theirs in zip(found[1:], uphill[1:], strict=True))

@@ -13,12 +13,13 @@ from train.data.feed import Batch
 from train.gather import gather
 from train.networks.frozen import exact
 from train.objectives.hsic import hsic
-from train.objectives.mine import Critic
+from train.objectives.mine import Critic, InformationMeter
 from train.objectives.objective import Objective
 from train.optimisers import Recipe
 from train.style.model import StyleNetworks
 
 ACTIVE_VARIANCE = 0.01
+METER_WIDTH = 128
 
 
 def kl_from_prior(mean: Tensor, log_variance: Tensor) -> Tensor:
@@ -36,7 +37,8 @@ class Cvae(Objective):
         super().__init__()
         self.config, self.networks = config, networks
         settings = config.cvae
-        self.critic = Critic(settings.style_dim, networks.condition.width, settings.critic_width, settings.mine_weight)
+        self.critic = Critic(settings.style_dim, networks.condition.width, settings.critic_width)
+        self.meter = InformationMeter(settings.style_dim, networks.condition.width, METER_WIDTH)
         self.recipe = Recipe("adamw", settings.learning_rate, 0.0)
         self.examples: dict[str, Tensor] = {}
 
@@ -52,7 +54,8 @@ class Cvae(Objective):
         mean, log_variance = networks.encoder(pixels, fixed.get("descriptor"))  # [N, Z] each
         z_sd = mean + torch.randn_like(mean) * (log_variance / 2).exp()
         decoded = networks.painter(torch.cat([z_sd, condition], dim=1))
-        bound, information = self.critic(z_sd, condition)
+        bound = self.critic(z_sd, condition, settings.mine_weight)
+        meter_bound, information = self.meter(z_sd, condition)
 
         with exact(mean):
             terms = {
@@ -64,7 +67,7 @@ class Cvae(Objective):
             if "target" in fixed:
                 terms["anchor"] = F.mse_loss(mean, fixed["target"])
         weights = {"kl": settings.kl_weight, "hsic": settings.hsic_weight, "anchor": settings.anchor.weight}
-        loss = sum((weights.get(name, 1) * term for name, term in terms.items()), -bound)
+        loss = sum((weights.get(name, 1) * term for name, term in terms.items()), -bound - meter_bound)
         active = (mean.detach().var(dim=0) > ACTIVE_VARIANCE).sum()
         logged = {"critic_bound": bound, "mutual_information": information, "active_dimensions": active}
         return {"loss": loss, **terms, **logged}

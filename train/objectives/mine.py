@@ -24,24 +24,33 @@ def scale_gradient(values: Tensor, factor: float) -> Tensor:
     return values.detach() + factor * (values - values.detach())
 
 
-class Critic(nn.Module):
-    def __init__(self, style_dim: int, condition_dim: int, width: int, weight: float) -> None:
+class Statistics(nn.Module):
+    """The paper's statistics network T."""
+
+    def __init__(self, style_dim: int, condition_dim: int, width: int) -> None:
         super().__init__()
         self.layers = mlp(style_dim + condition_dim, width, width, 1)
-        self.weight = weight
 
-    def score(self, style: Tensor, condition: Tensor) -> Tensor:
-        scores: Tensor = self.layers(torch.cat([style, condition], dim=1))
-        return scores[:, 0].float()
+    def score(self, style: Tensor, other: Tensor, condition: Tensor) -> Tensor:
+        """[2, N]: the scores of the true pairs, and of the pairs with the `other` styles."""
+        scores: Tensor = self.layers(torch.cat([torch.cat([style, other]), condition.repeat(2, 1)], dim=1))
+        return scores.float().view(2, -1)
 
-    def forward(self, style: Tensor, condition: Tensor) -> tuple[Tensor, Tensor]:
-        """The bound, and the mutual information for the log.
+
+class Critic(Statistics):
+    def forward(self, style: Tensor, condition: Tensor, weight: float) -> Tensor:
+        """The bound of Eq. 8.
 
         Descending on minus the bound plays both sides of Eq. 10 in one backward pass: the critic climbs the
         bound, and the encoder, whose gradient is reversed, descends `weight` times it.
         """
-        styles = torch.cat([scale_gradient(style, -self.weight), torch.randn_like(style)])
-        joint, marginal = self.score(styles, condition.repeat(2, 1)).chunk(2)
-        with torch.no_grad():
-            information = donsker_varadhan_bound(joint, self.score(style.roll(1, dims=0), condition))
-        return jensen_shannon_bound(joint, marginal), information
+        return jensen_shannon_bound(*self.score(scale_gradient(style, -weight), torch.randn_like(style), condition))
+
+
+class InformationMeter(Statistics):
+    """For the log only. The critic never sees shuffled pairs, so its scores for them bound nothing of use."""
+
+    def forward(self, style: Tensor, condition: Tensor) -> tuple[Tensor, Tensor]:
+        """The bound that trains the meter, and the mutual information. No gradient reaches `style`."""
+        joint, shuffled = self.score(style.detach(), style.detach().roll(1, dims=0), condition)
+        return jensen_shannon_bound(joint, shuffled), donsker_varadhan_bound(joint, shuffled).detach()
