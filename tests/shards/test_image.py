@@ -115,4 +115,5 @@ def test_every_real_format_reads_as_a_viewer_shows_it(unpacked):
         assert difference("hopper.ppm", twin) < 12, twin
     assert difference("pil_sample_rgb.jpg", "pil_sample_cmyk.jpg") < 12
     assert np.abs(read["L_16__128x128.png"] - read["L_12__128x128.heif"][::-1]).mean() < 4  # opposite ramps
-    assert all(read[name].max() > 10 for name in ("12bit.cropped.tif", "10ct_32bit_128.tiff"))
+    assert np.ptp(read["10ct_32bit_128.tiff"]) > 200
+    assert decode((root / "pillow/12bit.cropped.tif").read_bytes()).max() == round(30 / 4095 * 255)  # a dark image
