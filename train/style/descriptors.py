@@ -78,8 +78,9 @@ class Patches(Descriptor):
             patches = F.unfold(pixels, PATCH).mT  # [N, places, values]
             words = self.words.flatten(1)
             closeness = F.linear(patches, words * gain, words.square().sum(dim=1) * (-gain / 2))
-            # A floor and not a sum: the exporter takes adding 1e-8 for adding nothing.
-            counts = closeness.softmax(dim=2).mean(dim=1)[:, 1:].clamp(min=1e-8)
+            # Row by row: one long sum rounds differently in each runtime.
+            rows = closeness.softmax(dim=2).unflatten(1, (pixels.shape[2] - PATCH + 1, -1)).mean(dim=2)
+            counts = rows.mean(dim=1)[:, 1:].clamp(min=1e-8)  # the exporter would drop a "+ 1e-8"
             return [(counts / counts.sum(dim=1, keepdim=True)).sqrt()]
 
 
