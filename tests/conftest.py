@@ -27,7 +27,7 @@ def shape_shards(shapes, tmp_path_factory):
 def trained(shapes, tmp_path_factory):
     """A run that the front door took through every stage, and what the command printed."""
     out = tmp_path_factory.mktemp("trained")
-    longer = ["--contrastive.steps", 60, "--cvae.steps", 120, "--cvae.neighbourhood", 0.15, "--cvae.bank", 200]
+    longer = ["--contrastive.steps", 150, "--cvae.steps", 500, "--cvae.neighbourhood", 0.15, "--cvae.bank", 200]
     return out, run("styleprint", "--images", shapes, "--out", out, *TINY, *longer)
 
 
