@@ -59,7 +59,8 @@ def test_evaluate_gives_each_score_beside_pixels_and_chance(model_folder, shape_
     scores = json.loads(run("infer.evaluate", "--model", model_folder, "--shards", shape_shards, "--json").stdout)
     for name in ("content_match", "style_match", "style_match/weight", "swap_keeps", "linear_probe", "mlp_probe"):
         assert all(0 <= column[name] <= 1 for column in (scores, scores["pixels"], scores["chance"]))
-    assert scores["content_match"] < scores["pixels"]["content_match"]
+    assert scores["chance"]["content_match"] == pytest.approx(0.25, abs=0.03)  # four shapes
+    assert scores["style_match"] > scores["pixels"]["style_match"]
     assert scores["style_match"] > scores["chance"]["style_match"] + 0.2
     assert "shape, weight" in refusal(
         "infer.evaluate", "--model", model_folder, "--shards", shape_shards, "--style-label", "x"
