@@ -6,17 +6,17 @@ from unittest.mock import patch
 
 from benchmarks.models import pair, trained
 from benchmarks.workspace import RECIPES, Workspace, print_table
-from infer.scores import neighbour_scores
-from infer.truth import find_truth, label_names
-from shards.catalogue import open_shards
-from shards.loading import load_images
-from train.augment.views import to_pixels
-from train.cluster import Cluster
-from train.data.dataset import as_batch
-from train.networks.frozen import over_chunks
-from train.run import Run
-from train.style import fitting
-from train.style.model import load_networks
+from styleprint.analysis.scores import neighbour_scores
+from styleprint.analysis.truth import find_truth, label_names
+from styleprint.data.catalogue import open_shards
+from styleprint.data.loading import load_images
+from styleprint.method.augment.views import to_pixels
+from styleprint.method.networks.frozen import over_chunks
+from styleprint.method.style.model import load_networks
+from styleprint.training import preparation as fitting
+from styleprint.training.cluster import Cluster
+from styleprint.training.data.dataset import as_batch
+from styleprint.training.run import Run
 
 ANCHORED = {
     "anchor": ["--cvae.anchor.weight=0"],

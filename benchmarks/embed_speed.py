@@ -10,9 +10,9 @@ from PIL import Image
 from benchmarks.commands import timed
 from benchmarks.models import trained
 from benchmarks.workspace import Workspace, print_table
-from export.folder import export_run
-from shards.atomic import replacing
-from shards.parallel import usable_cores
+from styleprint.base.atomic import replacing
+from styleprint.base.parallel import usable_cores
+from styleprint.training.export.folder import export_run
 
 # Speed does not depend on the weights, so a few steps are enough.
 BRIEF = [

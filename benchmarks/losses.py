@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from benchmarks.workspace import print_table
-from train.objectives.moco import info_nce
-from train.objectives.simclr import nt_xent
-from train.objectives.simsiam import negative_cosine
-from train.objectives.vicreg import vicreg
+from styleprint.method.objectives.moco import info_nce
+from styleprint.method.objectives.simclr import nt_xent
+from styleprint.method.objectives.simsiam import negative_cosine
+from styleprint.method.objectives.vicreg import vicreg
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 

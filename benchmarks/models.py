@@ -8,13 +8,13 @@ from unittest.mock import patch
 from joblib import Memory
 
 from benchmarks.workspace import Workspace
-from export.folder import export_run
-from infer import evaluation
 from infer.evaluate import as_json
-from infer.model import Model
-from train.recipes import load_config
-from train.run import Run
-from train.stages import train_through
+from styleprint.analysis import evaluation
+from styleprint.runtime.model import Model
+from styleprint.training.export.folder import export_run
+from styleprint.training.recipes import load_config
+from styleprint.training.run import Run
+from styleprint.training.stages import train_through
 
 # The paper's recipe at a CPU's size: the small networks, and a queue and momentum that suit so few steps.
 ON_A_CPU = [

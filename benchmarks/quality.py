@@ -8,18 +8,18 @@ import torch
 
 from benchmarks.models import ON_A_CPU, PAPER, pair, scored, style_score
 from benchmarks.workspace import RECIPES, Workspace, print_table
-from infer.scores import neighbour_scores
-from infer.truth import find_truth, label_names
-from shards.catalogue import open_shards
-from shards.loading import load_images
-from train.augment.views import resized, to_pixels
-from train.cluster import Cluster
-from train.content import timm_backbone
-from train.data.dataset import as_batch
-from train.data.feed import Batch
-from train.networks.backbones import Normalise, timm_model
-from train.networks.frozen import over_chunks
-from train.recipes import load_config
+from styleprint.analysis.scores import neighbour_scores
+from styleprint.analysis.truth import find_truth, label_names
+from styleprint.data.catalogue import open_shards
+from styleprint.data.loading import load_images
+from styleprint.method.augment.views import resized, to_pixels
+from styleprint.method.networks.backbones import Normalise, timm_model
+from styleprint.method.networks.frozen import over_chunks
+from styleprint.method.style.content import timm_backbone
+from styleprint.training.cluster import Cluster
+from styleprint.training.data.dataset import as_batch
+from styleprint.training.data.feed import Batch
+from styleprint.training.recipes import load_config
 
 SEEDS = (0, 1, 2)
 DINO, DINO_SIZE = "vit_small_patch14_dinov2.lvd142m", 112

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.commands import Outcome, timed
 from benchmarks.workspace import Workspace, print_table
-from shards.atomic import replacing
+from styleprint.base.atomic import replacing
 
 BRIEF = ["--config=handwriting", "--contrastive.steps=60", "--cvae.steps=60", "--memory_mb=0"]
 

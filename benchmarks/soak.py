@@ -15,9 +15,9 @@ import torch
 
 from benchmarks.commands import command, timed
 from benchmarks.workspace import Workspace
-from infer.embedding.parts import as_vectors
-from train.checkpoint import load_tensors
-from train.run import STAGES, Run
+from styleprint.collection.parts import as_vectors
+from styleprint.training.checkpoint import load_tensors
+from styleprint.training.run import STAGES, Run
 
 KILLS = 20
 JOB = [

@@ -11,8 +11,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from benchmarks.commands import timed
 from benchmarks.workspace import Workspace, print_table
-from shards.atomic import replacing
-from shards.parallel import usable_cores
+from styleprint.base.atomic import replacing
+from styleprint.base.parallel import usable_cores
 
 # name -> stage, network, side, steps
 CPU_ROWS = {

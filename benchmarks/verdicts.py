@@ -8,11 +8,11 @@ import torch
 from benchmarks.models import ON_A_CPU, PAPER, pair, scored, style_score
 from benchmarks.quality import paper_scores
 from benchmarks.workspace import RECIPES, Workspace, print_table
-from infer.model import Model
-from infer.verdict import judge
-from shards.catalogue import open_shards
-from shards.loading import load_images
-from train.style.conditions import Standardised
+from styleprint.analysis.verdict import judge
+from styleprint.data.catalogue import open_shards
+from styleprint.data.loading import load_images
+from styleprint.method.style.conditions import Standardised
+from styleprint.runtime.model import Model
 
 JUDGED = 2500  # images, as in a report
 

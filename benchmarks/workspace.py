@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from shards.atomic import locked, replacing, write_text
-from shards.datasets.mnist import mnist_items
-from shards.datasets.source import Source
-from shards.hashing import stable_hash
-from shards.labels import Labeller
-from shards.pack import folder_items
-from shards.plan import Item
-from shards.writer import INDEX, Packing, write_shards
+from styleprint.base.atomic import locked, replacing, write_text
+from styleprint.base.hashing import stable_hash
+from styleprint.data.datasets.mnist import mnist_items
+from styleprint.data.datasets.source import Source
+from styleprint.data.labels import Labeller
+from styleprint.data.packing import folder_items
+from styleprint.data.plan import Item
+from styleprint.data.writer import INDEX, Packing, write_shards
 
 RECIPES = {"mnist": "handwriting", "glyphs": "glyphs", "eth80": "photos", "pacs": "photos"}
 PATTERNS = {

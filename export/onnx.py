@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from shards.console import Parser, run_command, say_next
-from train.run import DEFAULT_RUN, Run
+from styleprint.base.console import Parser, run_command, say_next
+from styleprint.training.run import DEFAULT_RUN, Run
 
 
 def main() -> None:
@@ -14,7 +14,9 @@ def main() -> None:
     run, out = Run(arguments.run), arguments.out or arguments.run / "model"
     run.record()
 
-    from export.folder import export_run  # imports torch, so only once the arguments are known to be good
+    from styleprint.training.export.folder import (
+        export_run,  # imports torch, so only once the arguments are known to be good
+    )
 
     export_run(run, out)
     say_next("python -m infer.embed --images DIR", *([] if out == DEFAULT_RUN / "model" else ["--model", out]))

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from infer.device_jpegs import DeviceJpegs
-from infer.embedding.parts import DEFAULT_EMBEDDINGS
-from infer.embedding.runner import embed_collection
-from infer.embedding.sources import FolderSource, ListSource, ShardSource, Source
-from infer.model import Model
-from infer.options import add_model_options
-from shards.console import Parser, run_command, say, say_next
+from styleprint.base.console import Parser, run_command, say, say_next
+from styleprint.collection.parts import DEFAULT_EMBEDDINGS
+from styleprint.collection.runner import embed_collection
+from styleprint.collection.sources import FolderSource, ListSource, ShardSource, Source
+from styleprint.commands.options import add_model_options
+from styleprint.runtime.device_jpegs import DeviceJpegs
+from styleprint.runtime.model import Model
 
 
 def main() -> None:

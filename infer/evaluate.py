@@ -3,13 +3,13 @@
 import json
 from typing import TYPE_CHECKING, Any
 
-from infer.model import Model
-from infer.options import add_model_options
-from shards.console import Parser, run_command, say, say_next
-from shards.remote import public
+from styleprint.base.console import Parser, run_command, say, say_next
+from styleprint.commands.options import add_model_options
+from styleprint.data.remote import public
+from styleprint.runtime.model import Model
 
 if TYPE_CHECKING:
-    from infer.evaluation import Evaluation
+    from styleprint.analysis.evaluation import Evaluation
 
 COLUMNS = ("model", "pixels", "chance")
 LOWER_IS_BETTER = ("content_match", "linear_probe", "mlp_probe")
@@ -44,7 +44,7 @@ def main() -> None:
     arguments = parser.parse_args()
     model = Model(arguments.model, arguments.device)
 
-    from infer.evaluation import evaluate  # scikit-learn takes a second to import
+    from styleprint.analysis.evaluation import evaluate  # scikit-learn takes a second to import
 
     styles = tuple(arguments.style_label or ())
     evaluation = evaluate(model, arguments.shards, arguments.content_label, styles, arguments.split)

@@ -1,36 +1,12 @@
 """Draw each content image in the style of each style image."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from infer import layouts
-from infer.arrays import Vectors
-from infer.model import Model
-from infer.options import add_model_options
-from infer.pictures import add_overwrite_option, read_pictures, refuse_existing, write_picture
-from shards.console import Parser, run_command, say, say_next
-from shards.errors import UserError
-from shards.image import Pixels
-
-MAX_GRID_PIXELS = 2**28
-
-
-def read_contents(model: Model, contents: Sequence[str]) -> tuple[Pixels, Vectors]:
-    """The pictures and z_SI of the rows. If labels are the condition, a row is a label's value, shown in zero style."""
-    if not model.condition_label:
-        images = read_pictures(contents, model.spec)
-        return images, model.contents(images)
-    vectors = model.label_contents(list(contents))
-    return model.decode(np.zeros((len(vectors), model.style_dim), np.float32), vectors), vectors
-
-
-def transfer_grid(model: Model, contents: Sequence[str], styles: Sequence[str]) -> Pixels:
-    if len(contents) * len(styles) * model.spec.size**2 > MAX_GRID_PIXELS:
-        raise UserError(f"the grid would have more than the limit of {MAX_GRID_PIXELS:,} pixels: give fewer images")
-    columns = read_pictures(styles, model.spec)
-    return layouts.transfer(model.decode, *read_contents(model, contents), columns, model.styles(columns))
+from styleprint.base.console import Parser, run_command, say, say_next
+from styleprint.commands.options import add_model_options
+from styleprint.images.pictures import add_overwrite_option, refuse_existing, write_picture
+from styleprint.report.transfer import transfer_grid
+from styleprint.runtime.model import Model
 
 
 def main() -> None:

@@ -1,25 +1,12 @@
 """Pack a folder of images into WebDataset shards."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 
-from shards.console import Parser, positive, run_command, say_next
-from shards.errors import UserError
-from shards.labels import Labeller, add_label_arguments
-from shards.listing import ImageFile, ImageFolder, read_listed
-from shards.plan import Item
-from shards.writer import Packing, write_shards
-
-
-def file_items(root: Path, files: Iterable[ImageFile], labeller: Labeller) -> Iterator[Item]:
-    for file in files:
-        yield Item(file.path, labeller(file.path), partial(read_listed, str(root), file), (file.size, file.stamp))
-    labeller.report()
-
-
-def folder_items(root: Path, labeller: Labeller) -> Iterator[Item]:
-    return file_items(root, ImageFolder(root), labeller)
+from styleprint.base.console import Parser, positive, run_command, say_next
+from styleprint.base.errors import UserError
+from styleprint.data.labels import Labeller, add_label_arguments
+from styleprint.data.packing import folder_items
+from styleprint.data.writer import Packing, write_shards
 
 
 def main() -> None:

@@ -1,41 +1,9 @@
 """Read every shard to its end, and name those that are short, damaged or missing."""
 
-from shards.catalogue import check_size, open_shards
-from shards.console import Parser, progress, run_command, say, say_next
-from shards.errors import UnreadableImage, UserError
-from shards.image import decode
-from shards.parallel import map_in_processes
-from shards.reader import Shard, read_shard
-from shards.remote import public
-
-
-def inspect(shard: Shard) -> tuple[int, list[str]]:
-    """The number of images, and what is wrong. Packing decoded every image, so there the checksum is enough."""
-    count, faults = 0, []
-    try:
-        check_size(shard)
-        for sample in read_shard(shard):
-            count += 1
-            try:
-                if shard.sha256 is None:
-                    decode(sample.data, 1)
-            except UnreadableImage as error:
-                faults.append(f"{sample.path}: {error}")
-    except UserError as error:
-        faults.append(str(error))
-    return count, faults
-
-
-def verify(location: str) -> list[str]:
-    shards = open_shards(location).shards
-    images, faults = 0, []
-    with progress("verifying", len(shards), "shard") as bar:
-        for count, found in map_in_processes(inspect, shards):
-            images += count
-            faults += found
-            bar.update()
-    say(f"Read {images:,} images in {len(shards):,} shards.")
-    return faults
+from styleprint.base.console import Parser, run_command, say_next
+from styleprint.base.errors import UserError
+from styleprint.data.remote import public
+from styleprint.data.verification import verify
 
 
 def main() -> None:

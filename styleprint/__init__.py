@@ -1,6 +1,6 @@
 """Style vectors from unlabelled images: how an image looks, free of what it shows."""
 
-from shards.errors import UnreadableImage, UserError
-from styleprint.api import StyleModel
+from styleprint.api.model import StyleModel
+from styleprint.base.errors import UnreadableImage, UserError
 
 __all__ = ["StyleModel", "UnreadableImage", "UserError"]

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from shards.console import run_command
+from styleprint.base.console import run_command
 
 
 def main() -> None:
-    from train.recipes import RecipeParser  # needs the train extra, whose absence run_command explains
+    from styleprint.training.recipes import RecipeParser  # needs the train extra, whose absence run_command explains
 
     parser = RecipeParser("styleprint", __doc__)
     what = parser.add_mutually_exclusive_group(required=True)
@@ -19,7 +19,7 @@ def main() -> None:
         overrides += ["--minutes", arguments.minutes]
     out = arguments.out or Path("runs") / (arguments.images.resolve().name if arguments.images else "demo")
 
-    from styleprint.pipeline import run_everything
+    from styleprint.api.pipeline import run_everything
 
     run_everything(arguments.images, out, arguments.config, overrides)
 

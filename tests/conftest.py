@@ -38,7 +38,7 @@ def model_folder(trained):
 
 @pytest.fixture(scope="session")
 def model(model_folder):
-    from infer.model import Model
+    from styleprint.runtime.model import Model
 
     return Model(model_folder, "cpu")
 

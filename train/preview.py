@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from infer.pictures import add_overwrite_option, refuse_existing, write_picture
-from shards.console import run_command, say_next
-from train.recipes import RecipeParser, load_config
+from styleprint.base.console import run_command, say_next
+from styleprint.images.pictures import add_overwrite_option, refuse_existing, write_picture
+from styleprint.training.recipes import RecipeParser, load_config
 
 
 def main() -> None:
@@ -16,7 +16,9 @@ def main() -> None:
     config = load_config(arguments.config or "demo", overrides)
     refuse_existing(arguments.out, arguments.overwrite)
 
-    from train.augment.sheet import preview_sheet  # imports torch, so only once the arguments are known to be good
+    from styleprint.training.preview import (
+        preview_sheet,  # imports torch, so only once the arguments are known to be good
+    )
 
     write_picture(arguments.out, preview_sheet(arguments.images, config))
     print(arguments.out)

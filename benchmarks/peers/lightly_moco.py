@@ -12,9 +12,9 @@ from lightly.transforms import MoCoV2Transform
 from torchvision.datasets import ImageFolder
 
 from benchmarks.peers.timing import time_loop
-from train.cluster import Cluster
-from train.networks.backbones import build_backbone
-from train.recipes import load_config
+from styleprint.method.networks.backbones import build_backbone
+from styleprint.training.cluster import Cluster
+from styleprint.training.recipes import load_config
 
 
 def main(images: str, workers: str, recipe: str, *overrides: str) -> None:

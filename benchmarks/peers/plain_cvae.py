@@ -9,11 +9,11 @@ from torchvision import transforms
 from torchvision.datasets import ImageFolder
 
 from benchmarks.peers.timing import time_loop
-from train.cluster import Cluster
-from train.networks.backbones import build_backbone
-from train.networks.heads import mlp
-from train.networks.painters import PAINTERS
-from train.recipes import load_config
+from styleprint.method.networks.backbones import build_backbone
+from styleprint.method.networks.heads import mlp
+from styleprint.method.networks.painters import PAINTERS
+from styleprint.training.cluster import Cluster
+from styleprint.training.recipes import load_config
 
 
 def moco_views(size: int) -> Any:

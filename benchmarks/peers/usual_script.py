@@ -12,9 +12,9 @@ from torch.utils.data import DataLoader
 from torchvision import transforms
 from torchvision.datasets import ImageFolder
 
-from train.cluster import Cluster
-from train.run import Run
-from train.style.model import load_networks
+from styleprint.method.style.model import load_networks
+from styleprint.training.cluster import Cluster
+from styleprint.training.run import Run
 
 
 @torch.inference_mode()

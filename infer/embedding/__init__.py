@@ -1,1 +1,0 @@
-"""From a collection of images to a folder of Parquet parts, and back."""

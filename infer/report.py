@@ -1,0 +1,34 @@
+"""Write one offline HTML report on a collection's styles, and a table of its clusters beside it."""
+
+from pathlib import Path
+
+from styleprint.base.console import Parser, positive, run_command, say_next
+from styleprint.collection.stored import Collection
+from styleprint.commands.options import add_collection_options
+from styleprint.data.labels import Labeller, add_label_arguments
+from styleprint.images.pictures import add_overwrite_option, refuse_existing
+
+
+def main() -> None:
+    parser = Parser("infer.report", __doc__)
+    parser.add_argument("--out", type=Path, default=Path("report.html"), help="(%(default)s)")
+    parser.add_argument("--clusters", type=positive, metavar="K", help="(the largest number that is stable)")
+    add_collection_options(parser)
+    add_label_arguments(parser)
+    add_overwrite_option(parser)
+    arguments = parser.parse_args()
+    collection = Collection(arguments.embeddings)
+
+    from styleprint.report.page import table_file, write_report  # scikit-learn takes a second to import
+
+    refuse_existing(arguments.out, arguments.overwrite)
+    refuse_existing(table_file(arguments.out), arguments.overwrite)
+    labeller = Labeller(arguments.labels, arguments.pattern)
+    survey = write_report(collection, collection.model(arguments.model), labeller, arguments.out, arguments.clusters)
+    print(survey.verdict.as_text())
+    print(f"Report: {arguments.out}\nClusters: {table_file(arguments.out)}")
+    say_next("python -m infer.search --embeddings", arguments.embeddings, "--query", "IMAGE")
+
+
+if __name__ == "__main__":
+    run_command(main)

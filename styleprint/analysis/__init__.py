@@ -1,0 +1,1 @@
+"""Scores, the verdict, groups and figure layouts."""

@@ -1,0 +1,20 @@
+"""Thickness, slant and width, measured from the pixels of handwriting: its style where no label names one."""
+
+import numpy as np
+
+from styleprint.base.arrays import Vectors
+from styleprint.images.reader import Pixels
+
+
+def measure_strokes(images: Pixels) -> Vectors:
+    """[N, 3] from grey images [N, S, S, 1] of light ink on dark, or dark ink on light."""
+    ink = images[..., 0].astype(np.float32) / 255
+    ink = np.abs(ink - np.median(ink[:, [0, -1]], axis=(1, 2), keepdims=True))
+    mass = ink.sum(axis=(1, 2)) + 1e-6
+    outline = np.hypot(*np.gradient(ink, axis=(1, 2))).sum(axis=(1, 2)) + 1e-6
+    y, x = np.mgrid[: ink.shape[1], : ink.shape[2]].astype(np.float32)
+    mean_x, mean_y, xx, xy, yy = np.tensordot(np.stack([x, y, x * x, x * y, y * y]), ink, ((1, 2), (1, 2))) / mass
+    covariance = xy - mean_x * mean_y
+    slant = covariance / np.maximum(yy - mean_y**2, 1e-6)
+    width = np.sqrt(np.maximum(xx - mean_x**2 - slant * covariance, 0))
+    return np.stack([2 * mass / outline, slant, width], axis=1)

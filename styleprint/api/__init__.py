@@ -1,0 +1,1 @@
+"""The public Python names, and the one command's pipeline."""

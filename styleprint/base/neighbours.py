@@ -1,0 +1,40 @@
+"""Exact Euclidean nearest neighbours in bounded memory."""
+
+import numpy as np
+
+from styleprint.base.arrays import Indices, Vectors
+
+NEIGHBOURS = 10
+
+
+def nearest(queries: Vectors, vectors: Vectors, k: int) -> Indices:
+    """Rows of `vectors` [len(queries), min(k, len(vectors))], nearest first."""
+    import faiss  # on first use, to keep the runner's start-up short
+
+    centre = vectors.mean(axis=0)  # distances come from dot products, which lose digits far from the origin
+    found: Indices = faiss.knn(queries - centre, vectors - centre, min(k, len(vectors)))[1]
+    return found
+
+
+def nearest_others(vectors: Vectors, k: int = NEIGHBOURS, rows: Indices | None = None) -> Indices:
+    """The neighbours of each of `rows` (all by default), itself left out."""
+    rows = np.arange(len(vectors)) if rows is None else rows
+    found = nearest(vectors[rows], vectors, k + 1)
+    itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
+    return np.take_along_axis(found, itself_last, axis=1)[:, :-1]
+
+
+def nearest_of_other_groups(vectors: Vectors, groups: Indices, rows: Indices, k: int = NEIGHBOURS) -> Indices:
+    """The neighbours of each of `rows` among the vectors of another group; fewer if a group leaves fewer."""
+    sizes = np.bincount(groups)
+    k = min(k, len(vectors) - int(sizes.max()))
+    found = np.empty((len(rows), k), np.int64)
+    small = sizes[groups[rows]] <= 10 * k
+    if small.any():  # one wide search is cheaper than one for each of many small groups
+        wide = nearest(vectors[rows[small]], vectors, 11 * k)
+        own_last = np.argsort(groups[wide] == groups[rows[small], None], axis=1, kind="stable")
+        found[small] = np.take_along_axis(wide, own_last[:, :k], axis=1)
+    for group in np.unique(groups[rows[~small]]):
+        inside, others = groups[rows] == group, np.flatnonzero(groups != group)
+        found[inside] = others[nearest(vectors[rows[inside]], vectors[others], k)]
+    return found

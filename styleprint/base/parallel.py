@@ -1,0 +1,59 @@
+"""Ordered parallel work with a bounded number of results in flight."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from styleprint.base.errors import UserError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, shared out among the ranks of this machine."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # a container's quota; "max" is none
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, -(-quota // period))
+    return max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+
+
+def follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and die with it: an orphan would write beside the job that resumes its work."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def map_in_processes(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    pool = ProcessPoolExecutor(usable_cores(), initializer=follow_parent)
+    return map_ahead(pool, work, tasks, 2 * usable_cores())
+
+
+def map_ahead(pool: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int) -> Iterator[Result]:
+    """Like `pool.map`, but it takes at most `ahead` tasks before their results are used. It closes `pool`."""
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            pending.append(pool.submit(work, task))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    except BrokenExecutor:
+        raise UserError("a worker was killed, perhaps for lack of memory: the same command resumes") from None
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Stored embeddings: updating and searching them."""

@@ -1,0 +1,1 @@
+"""The `styleprint` command, and what the command programs share."""

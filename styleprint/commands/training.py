@@ -1,0 +1,36 @@
+"""The command line that both training stages share."""
+
+import os
+from pathlib import Path
+
+from styleprint.base.console import say, say_next
+from styleprint.base.errors import UserError
+from styleprint.training.recipes import RecipeParser, load_config
+from styleprint.training.run import DEFAULT_RUN, Run, StageName
+
+
+def train_command(stage: StageName, description: str | None) -> None:
+    parser = RecipeParser(f"train.{stage}", description)
+    parser.add_argument("--shards", help="a packed folder, tars or a URL (the run's own, or else the demo data)")
+    parser.add_argument("--run", type=Path, default=DEFAULT_RUN, help="the output folder (%(default)s)")
+    arguments, overrides = parser.parse_known_args()
+    run = Run(arguments.run)
+    resumed = run.config_file.exists() and run.exists()
+    config = load_config(arguments.config or (str(run.config_file) if resumed else "demo"), overrides)
+    first_rank = os.environ.get("RANK", "0") == "0"
+    if first_rank and not resumed:
+        if not arguments.config:
+            say("No --config given: using the demo recipe.")
+        if not arguments.shards:
+            say("No --shards given: using the demo data.")
+    if stage == "contrastive" and config.content.source:
+        raise UserError(f"this recipe takes its content from {config.content.source}: go straight to train/cvae.py")
+
+    from styleprint.training.stages import (
+        train_through,  # imports torch, so only once the arguments are known to be good
+    )
+
+    train_through(stage, run, config, arguments.shards)
+    if first_rank:
+        following = "accelerate launch train/cvae.py" if stage == "contrastive" else "python -m export.onnx"
+        say_next(following, *([] if run.folder == DEFAULT_RUN else ["--run", run.folder]))

@@ -1,0 +1,1 @@
+"""Shards: packing, labels, the known data sets and remote files."""

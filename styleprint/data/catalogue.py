@@ -1,0 +1,130 @@
+"""From a SHARDS argument to its splits: a packed folder, or other tools' tars by path, brace list or URL."""
+
+import hashlib
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from braceexpand import braceexpand
+
+from styleprint.base.errors import UserError
+from styleprint.base.records import parse_record
+from styleprint.data.labels import SPLITS
+from styleprint.data.remote import is_remote, open_url, public, reason_of
+from styleprint.data.shard import Shard, read_shard
+
+TAR_ENDINGS = (".tar", ".tar.gz", ".tgz")
+MAX_SHARDS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    splits: dict[str, list[Shard]]
+    labels: list[str]  # from the index; the first is the content label
+    name: str | None = None  # of a prepared data set
+
+    @property
+    def shards(self) -> list[Shard]:
+        return [shard for shards in self.splits.values() for shard in shards]
+
+    def split(self, *preferred: str) -> tuple[str, list[Shard]]:
+        """The first of the `preferred` splits that exists."""
+        for name in preferred:
+            if name in self.splits:
+                return name, self.splits[name]
+        raise UserError(f"these shards have no {' or '.join(preferred)} split, only {', '.join(self.splits)}")
+
+
+def open_shards(location: str) -> Catalogue:
+    folder = location.rstrip("/")
+    if Path(folder).is_dir() and not Path(folder, "index.json").exists():
+        if Path(folder, "_plan.json").exists():
+            raise UserError(f"the packing of {folder} did not finish: run that command again")
+        tars = sorted(str(path) for path in Path(folder).iterdir() if path.name.endswith(TAR_ENDINGS))
+        if not tars:
+            raise UserError(f"no shards in {folder}. For images, run python -m shards.pack first.")
+        return unindexed([tar for tar in tars if not Path(tar).name.startswith(".")])
+    if Path(folder).is_dir() or (is_remote(folder) and "{" not in folder and not public(folder).endswith(TAR_ENDINGS)):
+        return indexed(folder)
+    return unindexed([location] if Path(location).is_file() else expand(location))
+
+
+def expand(pattern: str) -> list[str]:
+    try:
+        urls = [url for url, _ in zip(braceexpand(pattern), range(MAX_SHARDS + 1), strict=False)]
+    except ValueError:
+        raise UserError(f"the braces in {public(pattern)} do not pair up") from None
+    if len(urls) > MAX_SHARDS:
+        raise UserError(f"{public(pattern)} names more than the limit of {MAX_SHARDS:,} shards")
+    for url in urls:
+        if not is_remote(url) and not Path(url).is_file():
+            raise UserError(f"the shards {url} do not exist. Make them with python -m shards.pack or shards.prepare.")
+    return urls
+
+
+def indexed(folder: str) -> Catalogue:
+    base, mark, query = folder.partition("?") if is_remote(folder) else (folder, "", "")
+
+    def url(name: str) -> str:
+        return f"{base.rstrip('/')}/{name}{mark}{query}"
+
+    try:
+        with open_url(url("index.json")) as file:
+            index = parse_record(file.read(), public(url("index.json")))
+    except UserError:
+        raise
+    except Exception as error:  # each remote file system has errors of its own
+        raise UserError(f"cannot read {public(url('index.json'))}: {reason_of(error)}") from None
+    splits = {
+        split: [Shard(url(shard["name"]), **shard) for shard in shards] for split, shards in index["splits"].items()
+    }
+    return Catalogue(splits, index["labels"], index["name"])
+
+
+def unindexed(urls: list[str]) -> Catalogue:
+    """A word such as `validation` in a tar's name, or in its own folder's, gives its split."""
+    splits: dict[str, list[Shard]] = {}
+    shared = len(os.path.commonprefix([public(url).split("/")[:-1] for url in urls]))  # noqa: RUF071  # of folders
+    for url in urls:
+        shard = Shard(url, "/".join(public(url).split("/")[shared:]))
+        words = [SPLITS[word] for word in re.findall("[a-z]+", shard.name.lower()) if word in SPLITS]
+        splits.setdefault(words[-1] if words else "train", []).append(shard)
+    return Catalogue(splits, [])
+
+
+def check_size(shard: Shard) -> None:
+    """The cheap check, for before a long job: a local shard has the size that its index gives."""
+    if shard.size is not None and not is_remote(shard.url):
+        if not os.path.exists(shard.url):
+            raise UserError(f"the shard {shard.url} is missing")
+        if (size := os.path.getsize(shard.url)) != shard.size:
+            raise UserError(f"the shard {shard.url} is damaged: it has {size:,} bytes, not {shard.size:,}")
+
+
+def measured(shard: Shard) -> Shard:
+    """A shard with no index is read once, for its count and checksum."""
+    check_size(shard)
+    if shard.count is not None:
+        return shard
+    digest, count = hashlib.sha256(), 0
+    for sample in read_shard(shard):
+        digest.update(sample.data)
+        count += 1
+    return replace(shard, count=count, images_sha256=digest.hexdigest())
+
+
+def with_counts(shards: list[Shard]) -> list[Shard]:
+    with ThreadPoolExecutor(8) as pool:
+        return [shard for shard in pool.map(measured, shards) if shard.count]
+
+
+def total(shards: list[Shard]) -> int:
+    return sum(shard.count or 0 for shard in shards)
+
+
+def identity(shards: list[Shard]) -> str:
+    """Names the data wherever it lies."""
+    parts = [(shard.name, shard.count, shard.sha256 or shard.images_sha256) for shard in shards]
+    return f"{total(shards)} images, {hashlib.sha256(repr(parts).encode()).hexdigest()[:12]}"

@@ -1,0 +1,67 @@
+"""Decoding a split, or an even sample of it, into one array."""
+
+import itertools
+import random
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from styleprint.base.console import progress
+from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.base.parallel import map_in_processes
+from styleprint.data.catalogue import total
+from styleprint.data.shard import Shard, read_shard
+from styleprint.images.reader import Pixels
+from styleprint.images.spec import ImageSpec
+
+SHARDS_SAMPLED = 64
+
+
+class Loaded(NamedTuple):
+    images: Pixels  # [N, size, size, channels]
+    labels: list[dict[str, str]]
+    unreadable: list[str]  # "path: reason"
+
+
+def load_start(spec: ImageSpec, job: tuple[Shard, int]) -> Loaded:
+    shard, count = job
+    images, labels, unreadable = [], [], []
+    # Reading a shard to its end checks its count and checksum.
+    for sample in itertools.islice(read_shard(shard), None if count == shard.count else count):
+        try:
+            images.append(spec.read(sample.data))
+            labels.append(sample.labels)
+        except UnreadableImage as error:
+            unreadable.append(f"{sample.path}: {error}")
+    return Loaded(np.array(images, np.uint8).reshape(-1, *spec.shape), labels, unreadable)
+
+
+def quotas(shards: list[Shard], limit: int) -> list[tuple[Shard, int]]:
+    """How many images to take from the start of which shards, to have `limit` in all."""
+    if total(shards) > limit:
+        drawn = random.Random(0).sample(shards, len(shards))
+        enough = sum(count < limit for count in itertools.accumulate(shard.count or 0 for shard in drawn)) + 1
+        shards = drawn[: max(enough, SHARDS_SAMPLED)]
+    ends = [0, *itertools.accumulate(shard.count or 0 for shard in shards)]
+    cuts = [end * min(limit, ends[-1]) // ends[-1] for end in ends]
+    return [(shard, end - start) for shard, (start, end) in zip(shards, itertools.pairwise(cuts), strict=True)]
+
+
+def load_images(shards: list[Shard], spec: ImageSpec, limit: int) -> Loaded:
+    """At most `limit` images of shards whose counts are known, the same ones every time."""
+    if not total(shards):
+        raise UserError("these shards hold no images")
+    images = np.empty((min(limit, total(shards)), *spec.shape), np.uint8)
+    labels: list[dict[str, str]] = []
+    unreadable: list[str] = []
+    jobs = [job for job in quotas(shards, limit) if job[1]]
+    with progress("loading", len(images)) as bar:
+        for part in map_in_processes(partial(load_start, spec), jobs):
+            images[len(labels) : len(labels) + len(part.labels)] = part.images
+            labels += part.labels
+            unreadable += part.unreadable
+            bar.update(len(part.labels))
+    if not labels:
+        raise UserError(f"no image in the shards could be read; {unreadable[0]}")
+    return Loaded(images[: len(labels)], labels, unreadable)

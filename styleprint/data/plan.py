@@ -1,0 +1,69 @@
+"""Shuffling the items to pack into shards. The list is sorted on disk, so memory stays flat."""
+
+import pickle
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from styleprint.base.errors import UserError
+from styleprint.base.hashing import stable_hash
+from styleprint.data.labels import SPLITS, label_order
+
+SHARD_SIZES = (256, 5000)  # samples
+SHARDS_WANTED = 32
+
+
+class Item(NamedTuple):
+    path: str
+    labels: dict[str, str]  # `split`, if present, names the split
+    load: Callable[[], bytes]  # runs in a worker process
+    stamp: object = None  # changes whenever the bytes do
+
+
+def without_split(labels: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in labels.items() if name != "split"}
+
+
+def split_of(item: Item) -> str | None:
+    name = item.labels.get("split")
+    if name is not None and name.lower() not in SPLITS:
+        raise UserError(f"{item.path} has the split {name!r}: use train, val or test")
+    return SPLITS[name.lower()] if name else None
+
+
+class Plan:
+    """Items without a split are for training; if all are, a seeded share of them is held out as `val`."""
+
+    def __init__(self, items: Iterable[Item], seed: int, held_out: float) -> None:
+        self.database = sqlite3.connect("")  # private, on disk, and deleted on closing
+        self.database.execute("CREATE TABLE items (split TEXT, rank INTEGER, item BLOB)")
+        self.counts: Counter[str] = Counter()
+        self.label_names: dict[str, None] = {}
+        self.fingerprint = 0
+        self.database.executemany("INSERT INTO items VALUES (?, ?, ?)", (self.row(item, seed) for item in items))
+        if not self.counts:
+            raise UserError("there are no images to pack")
+        if set(self.counts) == {"train"} and (count := int(self.counts["train"] * held_out)):
+            chosen = "SELECT rowid FROM items ORDER BY rank LIMIT ?"
+            self.database.execute(f"UPDATE items SET split = 'val' WHERE rowid IN ({chosen})", [count])
+            self.counts.update(train=-count, val=count)
+
+    def row(self, item: Item, seed: int) -> tuple[str, int, bytes]:
+        split = split_of(item) or "train"
+        labels = without_split(item.labels)
+        self.counts[split] += 1
+        self.label_names = label_order([self.label_names, labels])
+        self.fingerprint ^= stable_hash(item.path, split, labels, item.stamp)
+        return split, stable_hash(seed, item.path), pickle.dumps(item._replace(labels=labels))
+
+    def summary(self) -> dict[str, Any]:
+        return {"images": dict(sorted(self.counts.items())), "fingerprint of files and labels": self.fingerprint}
+
+    def shards(self) -> Iterator[tuple[str, list[Item]]]:
+        """Each shard's file name and items."""
+        for split, count in sorted(self.counts.items()):
+            size = min(max(-(-count // SHARDS_WANTED), SHARD_SIZES[0]), SHARD_SIZES[1])
+            cursor = self.database.execute("SELECT item FROM items WHERE split = ? ORDER BY rank", [split])
+            for number in range(-(-count // size)):
+                yield f"{split}-{number:06d}.tar", [pickle.loads(item) for (item,) in cursor.fetchmany(size)]

@@ -1,0 +1,138 @@
+"""Reading the samples of one WebDataset tar. Nothing in it is ever unpickled or run."""
+
+import hashlib
+import itertools
+import json
+import tarfile
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO, Any, NamedTuple
+
+from styleprint.base.errors import UserError
+from styleprint.data.remote import is_remote, open_url, public, reason_of
+from styleprint.images.listing import EXTENSIONS, as_text
+from styleprint.images.reader import MAX_BYTES
+
+RETRY_PAUSES = (0.2, 1, 4, 10)  # seconds
+READ_SIZE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A tar. Its count, size and checksum are known if it has an index."""
+
+    url: str
+    name: str  # its path below the folder that all its fellows share
+    count: int | None = None
+    size: int | None = None
+    sha256: str | None = None
+    images_sha256: str | None = None  # identifies a shard that has no index
+
+
+class Sample(NamedTuple):
+    path: str
+    data: bytes
+    labels: dict[str, str]
+
+
+class Damage(Exception):
+    """The bytes are not those of a whole shard."""
+
+
+class Checksummed:
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.digest = hashlib.sha256()
+
+    def read(self, size: int) -> bytes:
+        data = self.file.read(size)
+        self.digest.update(data)
+        return data
+
+
+class StrictMember(tarfile.TarInfo):
+    """tarfile takes a cut or garbled header for the end of the archive; only a block of zeros is."""
+
+    @classmethod
+    def fromtarfile(cls, tar: tarfile.TarFile) -> "StrictMember":
+        try:
+            return super().fromtarfile(tar)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise Damage(f"it is cut short or garbled at byte {tar.offset:,}") from None
+
+
+def members(file: Any) -> Iterator[tuple[str, str, bytes]]:
+    """The key, suffix and bytes of each member. As in WebDataset, the key ends at the file name's first dot."""
+    with tarfile.open(fileobj=file, mode="r|*", tarinfo=StrictMember) as tar:
+        while member := tar.next():
+            tar.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
+            folder, slash, name = member.name.removeprefix("./").rpartition("/")
+            stem, _, suffix = name.partition(".")
+            if member.size > MAX_BYTES:
+                raise Damage(f"{member.name} is larger than the limit of {MAX_BYTES >> 30} GiB")
+            if stem and member.isfile() and (content := tar.extractfile(member)):
+                yield folder + slash + stem, suffix, content.read()
+
+
+def to_samples(shard: Shard, key: str, parts: dict[str, bytes]) -> Iterator[Sample]:
+    """One sample for each image of a key, labelled by its `cls` member and the plain values in its `json`."""
+    try:
+        about = json.loads(parts.get("json", b"{}"))
+    except ValueError:
+        raise Damage(f"{key}.json is not JSON") from None
+    about = about if isinstance(about, dict) else {}
+    ours = about.keys() == {"path", "labels"} and isinstance(about["labels"], dict)
+    labels = {"cls": parts["cls"].decode(errors="replace").strip()} if "cls" in parts else {}
+    for name, value in (about["labels"] if ours else about).items():
+        if isinstance(value, str | int | float):
+            labels[name] = str(value)
+    for suffix, data in parts.items():
+        if suffix.rpartition(".")[2].lower() in EXTENSIONS:
+            yield Sample(about["path"] if ours else as_text(f"{shard.name}/{key}.{suffix}"), data, labels)
+
+
+def read_once(shard: Shard) -> Iterator[Sample]:
+    count = 0
+    with open_url(shard.url) as file:
+        checked = Checksummed(file)
+        for key, group in itertools.groupby(members(checked), key=lambda member: member[0]):
+            for sample in to_samples(shard, key, {suffix: data for _, suffix, data in group}):
+                count += 1
+                yield sample
+        while checked.read(READ_SIZE):
+            pass
+    if shard.count not in (None, count):
+        raise Damage(f"it holds {count:,} images, not {shard.count:,}")
+    if shard.sha256 not in (None, checked.digest.hexdigest()):
+        raise Damage("its checksum is not the one in the index")
+
+
+def read_shard(shard: Shard) -> Iterator[Sample]:
+    """Each sample once, in order. A broken connection is tried again; what is wrong for good raises UserError."""
+    given = failures = 0
+    while True:
+        try:
+            for sample in itertools.islice(read_once(shard), given, None):
+                given, failures = given + 1, 0
+                yield sample
+            return
+        except UserError:
+            raise
+        except Exception as error:  # each remote file system has errors of its own
+            if not is_remote(shard.url) or failures == len(RETRY_PAUSES):
+                raise UserError(explain(shard, error)) from None
+            time.sleep(RETRY_PAUSES[failures])
+            failures += 1
+
+
+def explain(shard: Shard, error: Exception) -> str:
+    if isinstance(error, Damage | tarfile.TarError):
+        return f"the shard {public(shard.url)} is damaged: {error}. Copy or pack it again."
+    return f"cannot read the shard {public(shard.url)}: {reason_of(error)}"
+
+
+def read_shards(shards: Iterable[Shard]) -> Iterator[Sample]:
+    return itertools.chain.from_iterable(map(read_shard, shards))

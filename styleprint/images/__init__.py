@@ -1,0 +1,1 @@
+"""Bytes to pixels, fitting them to a spec, and listing a folder."""

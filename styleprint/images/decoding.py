@@ -1,0 +1,67 @@
+"""Decoding images in threads while the network runs. The decoders release the GIL."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from styleprint.base.errors import UnreadableImage
+from styleprint.base.parallel import map_ahead, usable_cores
+from styleprint.images.reader import Pixels
+from styleprint.images.spec import ImageSpec
+
+Thing = TypeVar("Thing")
+
+CHUNK_PIXELS = 2**19
+CHUNK_BYTES = 2**24
+MAX_THREADS = 16
+TINY_FILE = 4096  # bytes; such a file's time goes to Python, where threads only get in each other's way
+
+
+class Decoded(NamedTuple, Generic[Thing]):
+    things: list[Thing]  # those that could be read
+    images: Pixels  # one row for each of them
+    failures: list[tuple[Thing, str]]
+
+
+def chunked(
+    things: Iterable[Thing], spec: ImageSpec, rows: int = 4, bytes_held: Callable[[Thing], int] = lambda _: 0
+) -> Iterator[list[Thing]]:
+    """Chunks of a multiple of `rows`, the number that one call of a graph takes; fewer if they hold many bytes."""
+    count, chunk, held = rows * max(1, CHUNK_PIXELS // spec.size**2 // rows), [], 0
+    for thing in things:
+        chunk.append(thing)
+        held += bytes_held(thing)
+        if len(chunk) == count or held > CHUNK_BYTES:
+            yield chunk
+            chunk, held = [], 0
+    if chunk:
+        yield chunk
+
+
+def decode_chunk(things: Sequence[Thing], fit: Callable[[Thing], Pixels], spec: ImageSpec) -> Decoded[Thing]:
+    images = np.empty((len(things), *spec.shape), np.uint8)
+    good: list[Thing] = []
+    failures = []
+    for thing in things:
+        try:
+            images[len(good)] = fit(thing)
+            good.append(thing)
+        except UnreadableImage as error:
+            failures.append((thing, str(error)))
+    return Decoded(good, images[: len(good)], failures)
+
+
+def in_threads(
+    decode: Callable[[Sequence[Thing]], Decoded[Thing]], chunks: Iterable[Sequence[Thing]], mean_size: float | None
+) -> Iterator[Decoded[Thing]]:
+    threads = 1 if mean_size is not None and mean_size < TINY_FILE else min(usable_cores(), MAX_THREADS)
+    return map_ahead(ThreadPoolExecutor(threads), decode, chunks, threads + 2)
+
+
+def decode_ahead(
+    chunks: Iterable[Sequence[Thing]], fit: Callable[[Thing], Pixels], spec: ImageSpec, mean_size: float | None = None
+) -> Iterator[Decoded[Thing]]:
+    """The chunks, decoded, in their order."""
+    return in_threads(lambda chunk: decode_chunk(chunk, fit, spec), chunks, mean_size)

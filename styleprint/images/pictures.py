@@ -1,0 +1,40 @@
+"""Image files that a user names, in and out."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from styleprint.base.atomic import replacing
+from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.images.reader import Pixels, encode, read_file
+from styleprint.images.spec import ImageSpec
+
+
+def read_pictures(files: Sequence[str | Path], spec: ImageSpec) -> Pixels:
+    images = []
+    for file in files:
+        try:
+            images.append(spec.read(read_file(file)))
+        except UnreadableImage as error:
+            raise UnreadableImage(f"cannot read {file}: {error}") from None
+    return np.stack(images)
+
+
+def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
+
+
+def refuse_existing(out: Path, overwrite: bool) -> None:
+    if out.exists() and not (overwrite and out.is_file()):
+        raise UserError(f"{out} exists already: choose another name, or add --overwrite")
+
+
+def write_picture(out: Path, picture: Pixels) -> None:
+    kind = Image.registered_extensions().get(out.suffix.lower())
+    if kind not in ("PNG", "JPEG", "WEBP"):
+        raise UserError(f"{out} must end in .png, .jpg or .webp")
+    with replacing(out) as temporary:
+        temporary.write_bytes(encode(picture, kind))

@@ -1,0 +1,69 @@
+"""How an image of any shape becomes a network's input. A model stores its spec, so every stage fits alike."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+
+from styleprint.images.reader import Pixels, decode
+
+# A JPEG is decoded at no less than this multiple of the input size; closer, its block scaling shows as blur.
+DECODE_MARGIN = 1.5
+
+
+def resize(pixels: Pixels, width: int, height: int) -> Pixels:
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    method = cv2.INTER_AREA if pixels.shape[0] > height else cv2.INTER_LINEAR
+    resized: Any = cv2.resize(pixels, (width, height), interpolation=method)
+    return resized
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageSpec:
+    """The networks' input.
+
+    Args:
+        size: Side of the square, in pixels.
+        channels: 1 for grey, 3 for RGB.
+        fit: `crop` keeps the central square; `pad` keeps all, on the median colour of the border.
+    """
+
+    size: int = 32
+    channels: Literal[1, 3] = 1
+    fit: Literal["crop", "pad"] = "pad"
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.size, self.size, self.channels
+
+    def read(self, data: bytes) -> Pixels:
+        return self.fitted(decode(data, int(self.size * DECODE_MARGIN)))
+
+    def fitted(self, pixels: Pixels) -> Pixels:
+        """[H, W] or [H, W, 3] to [size, size, channels]."""
+        square: Any = self.cropped(pixels) if self.fit == "crop" else self.padded(pixels)
+        if square.ndim == 3 and self.channels == 1:
+            square = cv2.cvtColor(square, cv2.COLOR_RGB2GRAY)
+        elif square.ndim == 2 and self.channels == 3:
+            square = cv2.cvtColor(square, cv2.COLOR_GRAY2RGB)
+        return square.reshape(self.shape)
+
+    def cropped(self, pixels: Pixels) -> Pixels:
+        height, width = pixels.shape[:2]
+        side = min(height, width)
+        top, left = (height - side) // 2, (width - side) // 2
+        return resize(pixels[top : top + side, left : left + side], self.size, self.size)
+
+    def padded(self, pixels: Pixels) -> Pixels:
+        longer = max(pixels.shape[:2])
+        height, width = (max(1, round(side * self.size / longer)) for side in pixels.shape[:2])
+        small = resize(pixels, width, height)
+        if height == width:
+            return small
+        ground = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)
+        square = np.full((self.size, self.size, *small.shape[2:]), ground, np.uint8)
+        top, left = (self.size - height) // 2, (self.size - width) // 2
+        square[top : top + height, left : left + width] = small
+        return square

@@ -1,0 +1,1 @@
+"""Networks, augmentation, objectives and the style model: torch, with no devices, files or logs."""

@@ -1,0 +1,80 @@
+"""The conditional VAE with its critic (the paper's section 3), and the terms that the default recipes add."""
+
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from styleprint.method.augment.views import random_view, resized, to_pixels
+from styleprint.method.config import Config
+from styleprint.method.gather import gather
+from styleprint.method.networks.frozen import exact
+from styleprint.method.objectives.hsic import hsic
+from styleprint.method.objectives.mine import Critic, InformationMeter
+from styleprint.method.objectives.objective import Objective
+from styleprint.method.style.model import StyleNetworks
+from styleprint.training.data.feed import Batch
+from styleprint.training.optimisers import Recipe
+
+ACTIVE_VARIANCE = 0.01
+METER_WIDTH = 128
+
+
+def kl_from_prior(mean: Tensor, log_variance: Tensor) -> Tensor:
+    """The KL term of Eq. 3 with its sign put right: summed over dimensions, averaged over the batch."""
+    return (mean.square() + log_variance.exp() - 1 - log_variance).sum(dim=1).mean() / 2
+
+
+def squared_error(decoded: Tensor, pixels: Tensor, values: int | None) -> Tensor:
+    """The reconstruction term of Eq. 3, summed over an image as if it had `values` values."""
+    return F.mse_loss(decoded, pixels) * (values or pixels[0].numel())
+
+
+class Cvae(Objective):
+    def __init__(self, config: Config, networks: StyleNetworks) -> None:
+        super().__init__()
+        self.config, self.networks = config, networks
+        settings = config.cvae
+        self.critic = Critic(settings.style_dim, networks.condition.width, settings.critic_width)
+        self.meter = InformationMeter(settings.style_dim, networks.condition.width, METER_WIDTH)
+        self.recipe = Recipe("adamw", settings.learning_rate, 0.0)
+        self.examples: dict[str, Tensor] = {}
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        config, settings, networks = self.config, self.config.cvae, self.networks
+        images = batch["image"]
+        pixels = random_view(images, config.augment, config.image.size) if settings.augment else to_pixels(images)
+        fixed = batch if "condition" in batch else networks.derive(networks.observe(pixels, batch))
+        condition = fixed["condition"]  # [N, C]
+        if settings.variation:  # style that the condition cannot know, so the code must carry it alike for all content
+            pixels = random_view(images, config.augment.of_the_hand(settings.variation), config.image.size)
+
+        mean, log_variance = networks.encoder(pixels, fixed.get("descriptor"))  # [N, Z] each
+        z_sd = mean + torch.randn_like(mean) * (log_variance / 2).exp()
+        decoded = networks.painter(torch.cat([z_sd, condition], dim=1))
+        bound = self.critic(z_sd, condition, settings.mine_weight)
+        meter_bound, information = self.meter(z_sd, condition)
+
+        with exact(mean):
+            terms = {
+                "reconstruction": squared_error(decoded, resized(pixels, decoded.shape[-1]), settings.error_values),
+                "kl": kl_from_prior(mean, log_variance),
+            }
+            if settings.hsic_weight:
+                terms["hsic"] = hsic(gather(mean), gather(condition))
+            if "target" in fixed:
+                terms["anchor"] = F.mse_loss(mean, fixed["target"])
+        weights = {"kl": settings.kl_weight, "hsic": settings.hsic_weight, "anchor": settings.anchor.weight}
+        loss = sum((weights.get(name, 1) * term for name, term in terms.items()), -bound - meter_bound)
+        active = (mean.detach().var(dim=0) > ACTIVE_VARIANCE).sum()
+        logged = {"critic_bound": bound, "mutual_information": information, "active_dimensions": active}
+        return {"loss": loss, **terms, **logged}
+
+    def kept(self) -> dict[str, Tensor]:
+        weights = {f"networks/{name}": tensor for name, tensor in self.networks.state_dict().items()}
+        return weights | {f"examples/{name}": tensor for name, tensor in self.examples.items()}
+
+    def about(self) -> dict[str, Any]:
+        return {"content": asdict(self.networks.content.plan)}

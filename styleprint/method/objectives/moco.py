@@ -1,0 +1,78 @@
+"""MoCo v2 (Chen et al. 2020)."""
+
+import copy
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from styleprint.method.config import Config
+from styleprint.method.gather import gather
+from styleprint.method.networks.batchnorm import SplitBatchNorm, replace_batchnorm
+from styleprint.method.networks.heads import mlp
+from styleprint.method.objectives.siamese import Siamese
+from styleprint.training.optimisers import Recipe
+
+KEY_DIM = 128
+QUEUE_BLOCK = 4096
+
+
+def log_sum_exp(q: Tensor, queue: Tensor) -> Tensor:
+    """log sum_i exp(q . k_i) [N], a block of keys at a time, so that the logits [N, K] never leave the cache.
+
+    The keys are constants, so the gradient is their softmax-weighted mean, which the same pass finds.
+    """
+    with torch.no_grad():
+        logs, means = [], []
+        for keys in queue.split(QUEUE_BLOCK):
+            logits = (q @ keys.T).float()
+            top = logits.amax(dim=1, keepdim=True)
+            weights = logits.sub_(top).exp_()
+            total = weights.sum(dim=1, keepdim=True)
+            logs.append(top + total.log())
+            means.append((weights @ keys) / total)
+        log_totals = torch.stack(logs)  # [blocks, N, 1]
+        gradient = (log_totals.softmax(dim=0) * torch.stack(means)).sum(dim=0)
+    return log_totals.logsumexp(dim=0)[:, 0] + ((q - q.detach()) * gradient).sum(dim=1)
+
+
+def info_nce(q: Tensor, k: Tensor, queue: Tensor, temperature: float) -> Tensor:
+    """Eq. 4, from unit queries [N, D], their keys [N, D] and the negative keys [K, D]."""
+    q = q / temperature
+    positive = (q * k).sum(dim=1)
+    return (torch.logaddexp(positive, log_sum_exp(q, queue)) - positive).mean()
+
+
+class Moco(Siamese):
+    published = Recipe("sgd", 0.03, 1e-4)
+    queue: Tensor
+    cursor: Tensor
+    waiting: Tensor  # the last step's keys: compiled code may read the queue at any point after its update
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        replace_batchnorm(self.backbone, SplitBatchNorm)
+        self.head = mlp(self.backbone.width, self.settings.head_width or self.backbone.width, KEY_DIM)
+        self.key_encoder = copy.deepcopy(nn.Sequential(self.backbone, self.head)).requires_grad_(False)
+        self.register_buffer("queue", F.normalize(torch.randn(self.settings.queue, KEY_DIM)))
+        self.register_buffer("waiting", F.normalize(torch.randn(self.settings.batch_size, KEY_DIM)))
+        self.register_buffer("cursor", torch.zeros((), dtype=torch.int64))
+
+    def compare(self, first: Tensor, second: Tensor) -> dict[str, Tensor]:
+        q, k = F.normalize(self.head(self.backbone(first)).float()), self.keys(second)
+        self.enqueue(self.waiting)
+        self.waiting.copy_(gather(k))
+        return {"loss": info_nce(q, k, self.queue, self.settings.temperature or 0.2)}
+
+    @torch.no_grad()
+    def keys(self, views: Tensor) -> Tensor:
+        leaders: list[Tensor] = [*self.backbone.parameters(), *self.head.parameters()]
+        torch._foreach_lerp_(list(self.key_encoder.parameters()), leaders, 1 - self.settings.momentum)
+        order = torch.rand(len(views), device=views.device).argsort()  # other company in BatchNorm than its query
+        return F.normalize(self.key_encoder(views[order]).float())[order.argsort()]
+
+    @torch.no_grad()
+    def enqueue(self, keys: Tensor) -> None:
+        keys = keys[-len(self.queue) :]
+        self.queue[(self.cursor + torch.arange(len(keys), device=keys.device)) % len(self.queue)] = keys
+        self.cursor.copy_((self.cursor + len(keys)) % len(self.queue))

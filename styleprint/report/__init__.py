@@ -1,0 +1,1 @@
+"""What a person looks at: the HTML page, the figures and the contact sheets."""

@@ -1,0 +1,131 @@
+"""A model folder: its graphs, run on arrays of any length."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from styleprint.base.arrays import Indices, Vectors, unit
+from styleprint.base.errors import UserError
+from styleprint.base.records import read_record
+from styleprint.images.reader import Pixels, decode, read_file
+from styleprint.images.spec import ImageSpec
+from styleprint.runtime.fidelity import MOST_MOVEMENT
+from styleprint.runtime.sessions import Device, device_of, open_graph
+
+DEFAULT_MODEL = Path("runs/default/model")
+RECORD = "model.json"
+EXAMPLES = "examples.png"
+HALF_ENCODER = "style_encoder.fp16.onnx"
+CONTENT_AXES = "content_axes.npy"
+# Pixels in one call of a graph. A CPU is fastest while the activations stay in its cache.
+CALL_PIXELS = {"cpu": 2**16, "cuda": 2**22}
+
+
+class Graph:
+    def __init__(self, path: Path, device: Device, side: int) -> None:
+        self.session = open_graph(path, device)
+        self.device = device_of(self.session)
+        self.rows = min(1 << max(CALL_PIXELS[self.device] // side**2, 4).bit_length() - 1, 1024)  # a power of two
+
+    def __call__(self, **inputs: Any) -> Any:
+        count = len(next(iter(inputs.values())))
+        parts = []
+        for start in range(0, count, self.rows):
+            batch = {name: np.ascontiguousarray(array[start : start + self.rows]) for name, array in inputs.items()}
+            if self.device == "cuda":  # each new shape starts a search for kernels, so a short batch is padded
+                size = 1 << (min(count - start, self.rows) - 1).bit_length()
+                batch = {name: np.resize(array, (size, *array.shape[1:])) for name, array in batch.items()}
+            parts.append(self.session.run(None, batch)[0][: count - start])
+        return np.concatenate(parts)
+
+
+class Model:
+    def __init__(self, folder: Path, device: Device = "auto") -> None:
+        if not (folder / RECORD).exists():
+            hint = (
+                f"Did you mean {folder / 'model'}?"
+                if (folder / "model" / RECORD).exists()
+                else "Run python -m export.onnx."
+            )
+            raise UserError(f"there is no model in {folder}. {hint}")
+        self.folder, self.requested_device = folder, device
+        self.record = read_record(folder / RECORD)
+        self.spec = ImageSpec(**self.record["image"])
+        self.identity: str = self.record["identity"]
+        self.style_dim: int = self.record["style_dim"]
+        # {"label", "values", "examples"} if labels are the condition, in which case there is no content encoder.
+        self.condition_label: dict[str, Any] | None = self.record["condition_label"]
+
+    def graph(self, name: str) -> Graph:
+        return Graph(self.folder / f"{name}.onnx", self.requested_device, self.spec.size)
+
+    @cached_property
+    def style_encoder(self) -> Graph:
+        exact = self.graph("style_encoder")
+        return self.half_if_faithful(exact) if exact.device == "cuda" else exact
+
+    def half_if_faithful(self, exact: Graph) -> Graph:
+        """Export may have had no GPU, so the fp16 encoder is checked here too, also on images that may overflow."""
+        if not (self.folder / HALF_ENCODER).exists():
+            return exact
+        half, noise = Graph(self.folder / HALF_ENCODER, exact.device, self.spec.size), np.random.default_rng(0)
+        extremes = np.stack(
+            [np.full(self.spec.shape, 0), np.full(self.spec.shape, 255), noise.integers(0, 256, self.spec.shape)]
+        )
+        images = np.concatenate([self.examples()[0], extremes.astype(np.uint8)])
+        moved = np.linalg.norm(half(image=images) - exact(image=images), axis=1).mean()
+        return half if moved < MOST_MOVEMENT * self.record["fp16"]["gap"] else exact
+
+    @cached_property
+    def content_encoder(self) -> Graph:
+        if self.condition_label:
+            raise UserError(f"{self.folder} is conditioned on labels, so it has no content vectors for images")
+        return self.graph("content_encoder")
+
+    @cached_property
+    def decoder(self) -> Graph:
+        return self.graph("decoder")
+
+    @cached_property
+    def content_axes(self) -> Vectors:
+        axes: Vectors = np.load(self.folder / CONTENT_AXES)
+        return axes
+
+    def styles(self, images: Pixels) -> Vectors:
+        styles: Vectors = self.style_encoder(image=images)
+        return styles
+
+    def contents(self, images: Pixels) -> Vectors:
+        """z_SI, as the decoder takes it."""
+        contents: Vectors = self.content_encoder(image=images)
+        return contents
+
+    def short_contents(self, contents: Vectors) -> Vectors:
+        """z_SI as embeddings store it: centred, in at most 128 dimensions, and of unit length."""
+        return unit(contents @ self.content_axes[:-1] + self.content_axes[-1])
+
+    def one_hot(self, codes: Indices) -> Vectors:
+        return (codes[:, None] == np.arange(self.record["content_dim"])).astype(np.float32)
+
+    def label_contents(self, values: list[str | None]) -> Vectors:
+        """z_SI from values of the label that is the condition."""
+        assert self.condition_label is not None
+        codes = {value: code for code, value in enumerate(self.condition_label["values"])}
+        for value in values:
+            if value not in codes:
+                label, known = self.condition_label["label"], ", ".join(list(codes)[:8])
+                raise UserError(f"this model takes content from the label {label} ({known}, ...), not from {value}")
+        return self.one_hot(np.array([codes[value] for value in values]))
+
+    def decode(self, styles: Vectors, contents: Vectors) -> Pixels:
+        images: Pixels = self.decoder(style=styles, content=contents)
+        return images
+
+    def examples(self) -> tuple[Pixels, Pixels]:
+        """A few training images, and an augmented view of each."""
+        size, _, channels = self.spec.shape
+        strip = decode(read_file(self.folder / EXAMPLES)).reshape(2, size, -1, size, channels)
+        originals, views = strip.transpose(0, 2, 1, 3, 4)
+        return originals, views

@@ -1,0 +1,1 @@
+"""The one loop, its data, checkpoints and ranks, and export."""

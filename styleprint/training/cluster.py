@@ -1,0 +1,123 @@
+"""The processes of a job and the device and precision that each trains in."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as dist
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from torch import nn
+
+from styleprint.base.console import say
+from styleprint.base.errors import UserError
+from styleprint.method.config import Precision
+from styleprint.training.hardware import fastest_precision, tune_for_speed, uses_cuda
+
+Result = TypeVar("Result")
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+PATIENCE = timedelta(hours=2)  # ranks wait while the first one counts foreign shards or scores a model
+
+
+def join_ranks() -> None:
+    """Each restart gets its own corner of the store; in the old one, ranks would dial their dead peers' ports."""
+    if uses_cuda() and int(os.environ["LOCAL_RANK"]) >= torch.cuda.device_count():
+        raise UserError(f"more processes were launched on this machine than its {torch.cuda.device_count()} GPUs")
+    store, rank, world = next(dist.rendezvous("env://", timeout=PATIENCE))
+    attempt = dist.PrefixStore(f"attempt-{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", store)
+    if uses_cuda():
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    backend = "nccl" if uses_cuda() else "gloo"
+    dist.init_process_group(backend, store=attempt, rank=rank, world_size=world, timeout=PATIENCE)
+
+
+class Cluster:
+    def __init__(self, precision: Precision) -> None:
+        launched = int(os.environ.get("WORLD_SIZE", 1))
+        if launched > 1 and not dist.is_initialized():
+            join_ranks()
+        # Precision is ours, not Accelerate's: the recipe owns it, and so the fp16 scaler runs on a CPU too.
+        self.accelerator = Accelerator(
+            cpu=not uses_cuda(),
+            mixed_precision="no",
+            dynamo_backend="no",
+            kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
+        )
+        self.device: torch.device = self.accelerator.device
+        self.rank: int = self.accelerator.process_index
+        self.world: int = self.accelerator.num_processes
+        if self.world != launched:
+            raise UserError(f"{launched} processes were launched, but Accelerate joined {self.world}")
+        self.main = self.rank == 0
+        self.precision = fastest_precision(self.device) if precision == "auto" else precision
+        # Decisions travel between hosts, so that agreeing on them never waits for a GPU.
+        self.hosts: Any = dist.new_group(backend="gloo", timeout=PATIENCE) if self.world > 1 else None
+        self.terminated = False
+        tune_for_speed()
+
+    def autocast(self) -> torch.autocast:
+        half = self.precision != "fp32"
+        return torch.autocast(self.device.type, DTYPES[self.precision] if half else None, enabled=half)
+
+    def say(self, message: str) -> None:
+        if self.main:
+            say(message)
+
+    def on_main(self, work: Callable[[], Result]) -> Result:
+        """Do `work` on the first rank; all ranks get its result, or its error."""
+        if self.world == 1:
+            return work()
+        outcome: list[Any] = [None, None]
+        if self.main:
+            try:
+                outcome[0] = work()
+            except (UserError, OSError) as error:
+                outcome[1] = str(error)
+        dist.broadcast_object_list(outcome, group=self.hosts)
+        if outcome[1] is not None:
+            raise UserError(outcome[1])
+        result: Result = outcome[0]
+        return result
+
+    def combine(self, *values: float, by: Any = dist.ReduceOp.MAX) -> list[float]:
+        combined = torch.tensor(values, dtype=torch.float64)
+        if self.world > 1:
+            dist.all_reduce(combined, by, group=self.hosts)
+        return combined.tolist()
+
+    def mean(self, *values: float) -> list[float]:
+        return [total / self.world for total in self.combine(*values, by=dist.ReduceOp.SUM)]
+
+    def share_state(self, module: nn.Module) -> None:
+        """Give every rank the first rank's weights and buffers."""
+        for tensor in module.state_dict().values() if self.world > 1 else ():
+            shared = tensor.contiguous()
+            dist.broadcast(shared, 0)
+            tensor.copy_(shared)
+
+    def weights_agree(self, module: nn.Module) -> bool:
+        sums = [parameter.detach().double().sum().item() for parameter in module.parameters()]
+        return self.combine(*sums) == self.combine(*sums, by=dist.ReduceOp.MIN)
+
+    @contextmanager
+    def deferring_termination(self) -> Iterator[None]:
+        """Within the block, SIGTERM and Ctrl-C only set `terminated`."""
+
+        def note(*_: object) -> None:
+            self.terminated = True
+
+        before = {number: signal.signal(number, note) for number in (signal.SIGTERM, signal.SIGINT)}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    def close(self) -> None:
+        if dist.is_initialized():
+            dist.barrier(self.hosts)
+            dist.destroy_process_group()

@@ -1,0 +1,132 @@
+"""Streaming WebDataset shards, split by rank and worker. Workers only decode."""
+
+import itertools
+import random
+import signal
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+
+import torch
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+from webdataset.filters import shuffle
+
+from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.base.parallel import follow_parent
+from styleprint.data.catalogue import total
+from styleprint.data.shard import Sample, Shard, read_shard
+from styleprint.images.reader import Pixels
+from styleprint.images.spec import ImageSpec
+from styleprint.training.cluster import Cluster
+from styleprint.training.data.feed import Batch, Position
+from styleprint.training.data.order import share, spans
+from styleprint.training.data.vocabulary import Vocabulary
+
+SHUFFLE_BUFFER = 1000  # encoded samples in each consumer
+
+
+@dataclass(frozen=True)
+class Reading:
+    shards: list[Shard]
+    spec: ImageSpec
+    vocabulary: Vocabulary | None
+    seed: int
+    batch_size: int  # of one rank
+    rank: int
+    world: int
+    workers: int
+
+
+def epoch_samples(reading: Reading, epoch: int, consumer: int, consumers: int) -> Iterator[Sample]:
+    counts = [shard.count or 0 for shard in reading.shards]
+    for shard, start, stop in spans(counts, reading.seed, epoch, consumer, consumers):
+        # Whoever takes a shard's last sample reads on to its end, where its count and checksum are checked.
+        yield from itertools.islice(read_shard(reading.shards[shard]), start, stop if stop < counts[shard] else None)
+
+
+def endless_samples(reading: Reading, worker: int, first_epoch: int, skip: int) -> Iterator[Sample]:
+    workers = max(1, reading.workers)
+    consumer, consumers = reading.rank * workers + worker, reading.world * workers
+    passed, skip = divmod(skip, len(share(total(reading.shards), consumer, consumers)))
+    for epoch in itertools.count(first_epoch + passed):
+        draws = random.Random(f"{reading.seed}/{epoch}/{consumer}")
+        shuffled = shuffle(SHUFFLE_BUFFER, initial=SHUFFLE_BUFFER, rng=draws)
+        yield from itertools.islice(shuffled(epoch_samples(reading, epoch, consumer, consumers)), skip, None)
+        skip = 0
+
+
+def decode_batch(reading: Reading, samples: list[Sample]) -> tuple[Batch, int]:
+    """An unreadable image gives its place to another of the batch, so positions never depend on decoding."""
+    images = torch.empty(len(samples), *reading.spec.shape, dtype=torch.uint8)
+    if get_worker_info():
+        images.share_memory_()  # the main process maps it, with no copy
+    pixels: Pixels = images.numpy()
+    good, bad, reason = [], [], ""
+    for row, sample in enumerate(samples):
+        try:
+            pixels[row] = reading.spec.read(sample.data)
+            good.append(row)
+        except UnreadableImage as error:
+            bad.append(row)
+            reason = f"{sample.path}: {error}"
+    if not good:
+        raise UserError(f"a whole batch of images is unreadable ({reason}). Run python -m shards.verify.")
+    for row, other in zip(bad, itertools.cycle(good)):
+        pixels[row], samples[row] = pixels[other], samples[other]
+    batch = {"image": images}
+    if reading.vocabulary:
+        batch["label"] = reading.vocabulary.codes([sample.labels for sample in samples])
+    return batch, len(bad)
+
+
+class Batches(IterableDataset[tuple[Batch, int] | UserError]):
+    def __init__(self, reading: Reading, position: Position) -> None:
+        self.reading, self.position = reading, position
+
+    def __iter__(self) -> Iterator[tuple[Batch, int] | UserError]:
+        """The loader asks its workers in turn from the first, so on resuming their roles rotate."""
+        reading, (epoch, consumed) = self.reading, self.position
+        info, workers = get_worker_info(), max(1, reading.workers)
+        worker = ((info.id if info else 0) + consumed) % workers
+        samples = endless_samples(reading, worker, epoch, len(range(worker, consumed, workers)) * reading.batch_size)
+        try:
+            while True:
+                yield decode_batch(reading, list(itertools.islice(samples, reading.batch_size)))
+        except UserError as error:
+            yield error  # raised here, the loader would wrap it in a traceback
+
+
+def start_worker(_: int) -> None:
+    """A scheduler's SIGTERM reaches the workers too. They must outlive it, for the checkpoint to be saved."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    follow_parent()
+
+
+class Stream:
+    def __init__(self, reading: Reading, cluster: Cluster) -> None:
+        self.reading, self.device = reading, cluster.device
+        self.count = total(reading.shards)
+        self.layout = f"{reading.world} ranks x {max(1, reading.workers)} readers"
+        self.unreadable = 0
+
+    def batches(self, position: Position) -> Generator[Batch, None, None]:
+        loader = DataLoader(
+            Batches(self.reading, position),
+            batch_size=None,
+            num_workers=self.reading.workers,
+            worker_init_fn=start_worker,
+            pin_memory=self.device.type == "cuda",
+        )
+        items = iter(loader)
+        try:
+            for item in items:
+                if isinstance(item, UserError):
+                    raise item
+                batch, unreadable = item
+                self.unreadable += unreadable
+                yield {name: column.to(self.device, non_blocking=True) for name, column in batch.items()}
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise UserError(f"a data worker failed: {cause}\nTry fewer --workers; the same command resumes.") from None
+        finally:
+            if self.reading.workers:  # they ignore SIGTERM, so left running they would hang the exit
+                items._shutdown_workers()  # type: ignore[attr-defined]

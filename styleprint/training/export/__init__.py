@@ -1,0 +1,1 @@
+"""A finished run becomes an ONNX model folder, checked against PyTorch."""

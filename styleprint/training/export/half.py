@@ -1,0 +1,41 @@
+"""The fp16 style encoder for GPUs. It is kept only if its vectors stay close to fp32's on held-out images."""
+
+from pathlib import Path
+from typing import Any
+
+import onnx
+from onnxruntime.transformers.float16 import convert_float_to_float16
+
+from styleprint.base.console import say
+from styleprint.base.errors import UserError
+from styleprint.base.neighbours import NEIGHBOURS
+from styleprint.data.catalogue import open_shards, with_counts
+from styleprint.data.loading import load_images
+from styleprint.images.spec import ImageSpec
+from styleprint.runtime.fidelity import fidelity
+from styleprint.runtime.model import HALF_ENCODER, Graph
+from styleprint.training.run import Run
+
+HALVED = {"Conv", "Relu", "MaxPool", "Add"}  # the convolutional trunk; statistics and norms would overflow
+MEASURED_PIXELS = 2**22
+
+
+def write_half(run: Run, folder: Path, spec: ImageSpec) -> dict[str, Any] | None:
+    """Returns what was measured, or None if there are too few images to measure on."""
+    try:
+        count = min(max(MEASURED_PIXELS // spec.size**2, 128), 1024)
+        held_out = open_shards(run.shards()).split("val", "test", "train")[1]
+        images = load_images(with_counts(held_out[:8]), spec, count).images
+    except UserError as error:
+        say(f"No fp16 encoder, for want of held-out images to measure it on: {error}")
+        return None
+    if len(images) <= NEIGHBOURS:
+        return None
+    graph = onnx.load(folder / "style_encoder.onnx")
+    others = {node.op_type for node in graph.graph.node} - HALVED
+    onnx.save(convert_float_to_float16(graph, keep_io_types=True, op_block_list=list(others)), folder / HALF_ENCODER)
+    exact, half = (Graph(folder / name, "auto", spec.size) for name in ("style_encoder.onnx", HALF_ENCODER))
+    measured = fidelity(exact(image=images), half(image=images))
+    if not measured.passed:
+        (folder / HALF_ENCODER).unlink()
+    return {**measured._asdict(), "images": len(images), "device": half.device, "passed": measured.passed}

@@ -1,0 +1,39 @@
+"""Starting one training process for each GPU from within a program."""
+
+from functools import partial
+
+import torch
+from torch.distributed.elastic.multiprocessing.api import SignalException
+from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+from torch.distributed.launcher.api import LaunchConfig, elastic_launch
+
+from styleprint.base.console import run_command, say
+from styleprint.base.errors import UserError
+from styleprint.method.config import Config
+from styleprint.training.hardware import uses_cuda
+from styleprint.training.run import Run
+from styleprint.training.stages import train_through
+
+
+def train_in_processes(run: Run, config: Config, shards: str, processes: int) -> None:
+    work = partial(train_through, "cvae", run, config, shards)
+    if processes <= 1:
+        work()
+        return
+    launch = LaunchConfig(
+        1, 1, processes, run_id="styleprint", rdzv_backend="c10d", rdzv_endpoint="localhost:0", max_restarts=0
+    )
+    try:
+        elastic_launch(launch, run_command)(work)
+    except (ChildFailedError, SignalException):
+        raise UserError("training stopped, for the reason above. The same command resumes.") from None
+
+
+def train_on_all_gpus(run: Run, config: Config, shards: str) -> None:
+    """As many GPUs as share the batches evenly."""
+    gpus = torch.cuda.device_count() * uses_cuda()
+    batches = (config.contrastive.batch_size, config.cvae.batch_size)
+    usable = max((count for count in range(1, gpus + 1) if not any(size % count for size in batches)), default=1)
+    if usable < gpus:
+        say(f"Using {usable} of the {gpus} GPUs. For all, give batch sizes that are multiples of {gpus}.")
+    train_in_processes(run, config, shards, usable)

@@ -1,0 +1,71 @@
+"""The paths that a GPU takes, as far as a CPU can run them."""
+
+import copy
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from styleprint.collection.runner import embed_collection
+from styleprint.collection.sources import FolderSource
+from styleprint.images.spec import ImageSpec
+from styleprint.runtime.device_jpegs import DeviceJpegs, is_plain_jpeg
+from styleprint.runtime.fidelity import fidelity
+from tests.support import encoded, noise, write
+
+
+def test_a_variant_passes_only_if_its_vectors_barely_move():
+    exact, error = np.random.default_rng(0).normal(size=(2, 300, 8)).astype(np.float32)
+    assert fidelity(exact, exact + 0.01 * error).passed
+    assert not any(fidelity(exact, variant).passed for variant in (exact + 0.3 * error, exact + 1, exact * np.nan))
+
+
+def test_export_measures_the_fp16_encoder_and_the_runner_checks_it_again(model):
+    assert model.record["fp16"]["passed"] and 0 < model.record["fp16"]["movement"] < 0.2
+    exact = model.style_encoder
+    assert model.half_if_faithful(exact) is not exact
+    fussy = copy.copy(model)
+    fussy.record = model.record | {"fp16": {"gap": 1e-9}}
+    assert fussy.half_if_faithful(exact) is exact
+
+
+def test_padding_a_short_batch_changes_no_row(model):
+    images = np.random.default_rng(0).integers(0, 256, (model.style_encoder.rows + 3, 32, 32, 1), dtype=np.uint8)
+    padding = copy.copy(model.style_encoder)
+    padding.device = "cuda"
+    assert np.allclose(padding(image=images), model.styles(images), atol=1e-5)
+
+
+def jpegs():
+    photo, exif = noise(0, 6, 4).resize((384, 256)), Image.Exif()
+    exif[0x0112] = 6
+    plain = encoded(photo, "JPEG")
+    return [
+        plain,
+        encoded(photo, "JPEG", exif=exif),
+        encoded(photo.convert("CMYK"), "JPEG"),
+        plain[:-300],
+        encoded(photo),
+    ]
+
+
+def test_only_plain_jpegs_may_be_decoded_on_the_device():
+    assert list(map(is_plain_jpeg, jpegs())) == [True, False, False, False, False]
+
+
+def test_the_device_pipeline_gives_nearly_the_ordinary_readers_pixels():
+    pytest.importorskip("nvidia.dali", reason="needs the gpu-decode extra")
+    spec = ImageSpec(size=32, channels=3, fit="crop")
+    ((place, image),) = DeviceJpegs(spec, "cpu").read(jpegs()[::-1]).items()
+    assert place == 4 and np.abs(image.astype(int) - spec.read(jpegs()[0])).mean() < 2
+
+
+def test_files_that_the_device_leaves_go_to_the_ordinary_reader(model, tmp_path):
+    class Device:
+        def read(self, files):
+            return {place: model.spec.read(data) for place, data in enumerate(files) if is_plain_jpeg(data)}
+
+    for number, data in enumerate(jpegs()):
+        write(tmp_path / "images" / f"{number}.jpg", data)
+    counts = embed_collection(model, FolderSource(tmp_path / "images"), tmp_path / "out", jpegs=Device())
+    assert counts == {"embedded": 4, "failed": 1}

@@ -1,0 +1,55 @@
+"""Run by test_ranks.py: saves each objective's gradients on fixed views, shared out among the ranks."""
+
+import sys
+
+import torch
+from torch.nn import functional as F
+
+from styleprint.method.gather import gather
+from styleprint.method.objectives.hsic import hsic
+from styleprint.method.objectives.moco import info_nce
+from styleprint.training.cluster import Cluster
+from styleprint.training.recipes import load_config
+from styleprint.training.stages import METHODS
+
+cluster = Cluster("fp32")
+torch.manual_seed(0)
+# The second rank's half is brighter, so statistics of one rank alone would show.
+views = torch.rand(2, 16, 1, 32, 32) * torch.linspace(0.2, 1, 16).view(-1, 1, 1, 1)
+own = views.chunk(cluster.world, dim=1)[cluster.rank]
+queue = F.normalize(torch.randn(7, 5))
+
+
+class Loss(torch.nn.Module):
+    def __init__(self, name):
+        super().__init__()
+        self.name = name
+        if name in ("hsic", "info_nce"):
+            self.network = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(1024, 5))
+        else:
+            self.network = METHODS[name](
+                load_config("handwriting", ["--contrastive.head_width", "32", "--contrastive.batch_size", "16"])
+            )
+
+    def forward(self, first, second):
+        if self.name == "hsic":
+            return hsic(gather(self.network(first)), gather(second.flatten(1)))
+        if self.name == "info_nce":
+            return info_nce(F.normalize(self.network(first)), F.normalize(self.network(second)), queue, 0.2)
+        return self.network.compare(first, second)["loss"]
+
+
+results = {"world": cluster.world}
+for name in ("simclr", "simsiam", "vicreg", "hsic", "info_nce"):
+    torch.manual_seed(1)
+    loss = Loss(name)
+    wrapped = cluster.accelerator.prepare_model(loss)
+    wrapped(*own).backward()
+    results[name] = torch.cat([parameter.grad.flatten() for parameter in loss.parameters()])
+moco = Loss("moco").network
+for _ in range(2):
+    moco.compare(*own)
+results["queues"] = gather(moco.queue[None, :40])
+if cluster.main:
+    torch.save(results, sys.argv[1])
+cluster.close()

@@ -1,0 +1,46 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+
+from styleprint.training.launch import train_in_processes
+from styleprint.training.recipes import load_config
+from styleprint.training.run import Run
+from tests.support import ROOT, TINY, command, free_port, run
+
+LAUNCH = "accelerate.commands.launch"
+
+
+def test_two_ranks_give_one_ranks_gradients(tmp_path):
+    script = Path(__file__).with_name("rank_gradients.py")
+    subprocess.run([sys.executable, script, tmp_path / "one"], check=True)
+    launch_file = ROOT / "configs/launch/one-machine.yaml"
+    run(LAUNCH, "--config_file", launch_file, "--main_process_port", free_port(), script, tmp_path / "two")
+    one, two = torch.load(tmp_path / "one"), torch.load(tmp_path / "two")
+    assert (one["world"], two["world"]) == (1, 2)
+    for name in ("simclr", "simsiam", "vicreg", "hsic", "info_nce"):
+        assert (one[name] - two[name]).norm() < 2e-3 * one[name].norm(), name
+    assert torch.equal(*two["queues"])
+
+
+def test_two_launchers_as_two_machines_train_both_stages_from_a_stream(shape_shards, tmp_path):
+    cluster = ["--config_file", ROOT / "configs/launch/several-machines.yaml", "--main_process_ip", "127.0.0.1"]
+    cluster += ["--main_process_port", free_port()]
+    job = [ROOT / "train/cvae.py", "--shards", shape_shards, "--run", tmp_path, *TINY, "--memory_mb", 0, "--workers", 1]
+    job += ["--contrastive.method", "moco", "--contrastive.queue", 100]
+    machines = [
+        subprocess.Popen(command(LAUNCH, *cluster, "--machine_rank", rank, *job), stderr=subprocess.PIPE, text=True)
+        for rank in (0, 1)
+    ]
+    said = [machine.communicate(timeout=300)[1] for machine in machines]
+    assert [machine.returncode for machine in machines] == [0, 0], said
+    assert "2 cpu processes" in said[0] or "2 cuda processes" in said[0]
+    assert "All 2 ranks hold equal contrastive weights" in said[0] and "All 2 ranks hold equal cvae weights" in said[0]
+    assert Run(tmp_path).weights("cvae").exists()
+
+
+def test_a_program_can_start_several_ranks(shape_shards, tmp_path, capfd):
+    config = load_config("handwriting", [*TINY, "--content.source", "labels"])
+    train_in_processes(Run(tmp_path), config, str(shape_shards), processes=2)
+    assert "All 2 ranks hold equal cvae weights" in capfd.readouterr().err
