@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 setup: $(VENV)/.train
 
 demo: $(VENV)/.train
-	$(BIN)/python -m styleprint --demo
+	$(BIN)/styleprint --demo
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest

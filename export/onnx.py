@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from styleprint.base.console import Parser, run_command, say_next
+from styleprint.base.console import say_next
+from styleprint.commands.program import Parser, run_command
 from styleprint.training.run import DEFAULT_RUN, Run
 
 
 def main() -> None:
-    parser = Parser("export.onnx", __doc__)
+    parser = Parser("export", __doc__)
     parser.add_argument("--run", type=Path, default=DEFAULT_RUN, help="(%(default)s)")
     parser.add_argument("--out", type=Path, metavar="MODEL", help="(RUN/model)")
     arguments = parser.parse_args()
@@ -19,7 +20,7 @@ def main() -> None:
     )
 
     export_run(run, out)
-    say_next("python -m infer.embed --images DIR", *([] if out == DEFAULT_RUN / "model" else ["--model", out]))
+    say_next("embed --images DIR", *([] if out == DEFAULT_RUN / "model" else ["--model", out]))
 
 
 if __name__ == "__main__":

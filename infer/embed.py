@@ -2,17 +2,18 @@
 
 from pathlib import Path
 
-from styleprint.base.console import Parser, run_command, say, say_next
+from styleprint.base.console import say, say_next
 from styleprint.collection.parts import DEFAULT_EMBEDDINGS
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource, ListSource, ShardSource, Source
 from styleprint.commands.options import add_model_options
+from styleprint.commands.program import Parser, run_command
 from styleprint.runtime.device_jpegs import DeviceJpegs
 from styleprint.runtime.model import Model
 
 
 def main() -> None:
-    parser = Parser("infer.embed", __doc__)
+    parser = Parser("embed", __doc__)
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("--images", type=Path, metavar="DIR", help="a folder, searched to any depth")
     what.add_argument("--shards", help="a packed folder, tars or a URL")
@@ -28,7 +29,7 @@ def main() -> None:
         parser.error("--gpu-decode does not go with --device cpu")
     model = Model(arguments.model, "cuda" if arguments.gpu_decode else arguments.device)
     if model.record["demo"]:
-        say("This is the demo model, which knows only printed letters. For your own: python -m styleprint --images DIR")
+        say("This is the demo model, which knows only printed letters. For your own: styleprint --images DIR")
     source: Source
     if arguments.images:
         source = FolderSource(arguments.images)
@@ -36,7 +37,7 @@ def main() -> None:
         source = ListSource(arguments.list) if arguments.list else ShardSource(arguments.shards)
     jpegs = DeviceJpegs(model.spec, model.style_encoder.device) if arguments.gpu_decode else None
     embed_collection(model, source, arguments.out, arguments.with_content, jpegs)
-    say_next("python -m infer.report --embeddings", arguments.out, "--out", "report.html")
+    say_next("report --embeddings", arguments.out, "--out", "report.html")
 
 
 if __name__ == "__main__":

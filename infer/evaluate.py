@@ -3,8 +3,9 @@
 import json
 from typing import TYPE_CHECKING, Any
 
-from styleprint.base.console import Parser, run_command, say, say_next
+from styleprint.base.console import say, say_next
 from styleprint.commands.options import add_model_options
+from styleprint.commands.program import Parser, run_command
 from styleprint.data.remote import public
 from styleprint.runtime.model import Model
 
@@ -34,7 +35,7 @@ def as_table(evaluation: "Evaluation") -> str:
 
 
 def main() -> None:
-    parser = Parser("infer.evaluate", __doc__)
+    parser = Parser("evaluate", __doc__)
     parser.add_argument("--shards", required=True, help="a packed folder, tars or a URL")
     parser.add_argument("--content-label", metavar="L", help="what an image shows (the shards' first label)")
     parser.add_argument("--style-label", metavar="L", action="append", help="how it looks; repeatable (all others)")
@@ -50,7 +51,7 @@ def main() -> None:
     evaluation = evaluate(model, arguments.shards, arguments.content_label, styles, arguments.split)
     say("Scored {images:,} of {of:,} {split} images, with {content_label} as their content.".format(**evaluation.about))
     print(json.dumps(as_json(evaluation)) if arguments.json else as_table(evaluation))
-    say_next("python -m infer.embed --shards", public(arguments.shards), "--model", arguments.model)
+    say_next("embed --shards", public(arguments.shards), "--model", arguments.model)
 
 
 if __name__ == "__main__":

@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from styleprint.analysis.gallery import FIGURES
-from styleprint.base.console import Parser, run_command, say_next
+from styleprint.base.console import say_next
 from styleprint.commands.options import add_model_options
-from styleprint.data.labels import Labeller, add_label_arguments
-from styleprint.images.pictures import add_overwrite_option, refuse_existing, write_picture
+from styleprint.commands.program import Parser, add_label_arguments, add_overwrite_option, run_command
+from styleprint.data.labels import Labeller
+from styleprint.images.pictures import refuse_existing, write_picture
 from styleprint.report.figures import draw_figures, embed_sample
 from styleprint.runtime.model import Model
 
 
 def main() -> None:
-    parser = Parser("infer.figures", __doc__)
+    parser = Parser("figures", __doc__)
     parser.add_argument("--images", type=Path, required=True, metavar="DIR")
     parser.add_argument("--out", type=Path, required=True, metavar="FOLDER")
     add_model_options(parser)
@@ -26,7 +27,7 @@ def main() -> None:
     for name, picture in draw_figures(model, sample).items():
         write_picture(arguments.out / f"{name}.png", picture)
         print(arguments.out / f"{name}.png")
-    say_next("python -m infer.embed --images", arguments.images, "--model", arguments.model)
+    say_next("embed --images", arguments.images, "--model", arguments.model)
 
 
 if __name__ == "__main__":

@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from styleprint.base.console import Parser, positive, run_command, say_next
+from styleprint.base.console import say_next
 from styleprint.collection.stored import Collection
 from styleprint.commands.options import add_collection_options
-from styleprint.data.labels import Labeller, add_label_arguments
-from styleprint.images.pictures import add_overwrite_option, refuse_existing
+from styleprint.commands.program import Parser, add_label_arguments, add_overwrite_option, positive, run_command
+from styleprint.data.labels import Labeller
+from styleprint.images.pictures import refuse_existing
 
 
 def main() -> None:
-    parser = Parser("infer.report", __doc__)
+    parser = Parser("report", __doc__)
     parser.add_argument("--out", type=Path, default=Path("report.html"), help="(%(default)s)")
     parser.add_argument("--clusters", type=positive, metavar="K", help="(the largest number that is stable)")
     add_collection_options(parser)
@@ -27,7 +28,7 @@ def main() -> None:
     survey = write_report(collection, collection.model(arguments.model), labeller, arguments.out, arguments.clusters)
     print(survey.verdict.as_text())
     print(f"Report: {arguments.out}\nClusters: {table_file(arguments.out)}")
-    say_next("python -m infer.search --embeddings", arguments.embeddings, "--query", "IMAGE")
+    say_next("search --embeddings", arguments.embeddings, "--query", "IMAGE")
 
 
 if __name__ == "__main__":

@@ -3,17 +3,18 @@
 import json
 from pathlib import Path
 
-from styleprint.base.console import Parser, positive, run_command, say_next
+from styleprint.base.console import say_next
 from styleprint.base.errors import UserError
 from styleprint.collection.search import search
 from styleprint.collection.stored import Collection
 from styleprint.commands.options import add_collection_options
-from styleprint.images.pictures import add_overwrite_option, refuse_existing, write_picture
+from styleprint.commands.program import Parser, add_overwrite_option, positive, run_command
+from styleprint.images.pictures import refuse_existing, write_picture
 from styleprint.report.sheet import MAX_SHEET, contact_sheet
 
 
 def main() -> None:
-    parser = Parser("infer.search", __doc__)
+    parser = Parser("search", __doc__)
     parser.add_argument(
         "--query", type=Path, required=True, metavar="IMAGE", help="a file, or a path in the embeddings"
     )
@@ -38,7 +39,7 @@ def main() -> None:
             print(f"{distance:.4f}\t{path if path.isprintable() else json.dumps(path)}")
     if arguments.sheet:
         write_picture(arguments.sheet, contact_sheet(collection, arguments.query, hits))
-    say_next("python -m infer.report --embeddings", arguments.embeddings, "--out", "report.html")
+    say_next("report --embeddings", arguments.embeddings, "--out", "report.html")
 
 
 if __name__ == "__main__":

@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from styleprint.base.console import Parser, run_command, say, say_next
+from styleprint.base.console import say, say_next
 from styleprint.commands.options import add_model_options
-from styleprint.images.pictures import add_overwrite_option, refuse_existing, write_picture
+from styleprint.commands.program import Parser, add_overwrite_option, run_command
+from styleprint.images.pictures import refuse_existing, write_picture
 from styleprint.report.transfer import transfer_grid
 from styleprint.runtime.model import Model
 
 
 def main() -> None:
-    parser = Parser("infer.transfer", __doc__)
+    parser = Parser("transfer", __doc__)
     parser.add_argument(
         "--content",
         nargs="+",
@@ -28,7 +29,7 @@ def main() -> None:
     write_picture(arguments.out, transfer_grid(model, arguments.content, arguments.style))
     say("Rows keep the content of their red image; columns take the style of their blue one.")
     print(arguments.out)
-    say_next("python -m infer.figures --images DIR --model", arguments.model, "--out", "figures")
+    say_next("figures --images DIR --model", arguments.model, "--out", "figures")
 
 
 if __name__ == "__main__":

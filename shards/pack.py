@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from styleprint.base.console import Parser, positive, run_command, say_next
+from styleprint.base.console import say, say_next
 from styleprint.base.errors import UserError
-from styleprint.data.labels import Labeller, add_label_arguments
+from styleprint.commands.program import Parser, add_label_arguments, positive, run_command
+from styleprint.data.labels import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.writer import Packing, write_shards
 
 
 def main() -> None:
-    parser = Parser("shards.pack", __doc__)
+    parser = Parser("pack", __doc__)
     parser.add_argument("--images", type=Path, required=True, metavar="DIR")
     parser.add_argument("--out", type=Path, required=True, metavar="SHARDS")
     add_label_arguments(parser)
@@ -27,7 +28,8 @@ def main() -> None:
     packing = Packing(max_side=arguments.max_side, held_out=arguments.held_out, seed=arguments.seed)
     write_shards(folder_items(arguments.images, Labeller(arguments.labels, arguments.pattern)), arguments.out, packing)
     run = f"runs/{arguments.out.resolve().name}"
-    say_next("accelerate launch train/cvae.py --config photos|glyphs|handwriting --shards", arguments.out, "--run", run)
+    say("For characters, give --config glyphs or --config handwriting instead.")
+    say_next("train --config photos --shards", arguments.out, "--run", run)
 
 
 if __name__ == "__main__":

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from styleprint.base.console import Parser, run_command, say_next
+from styleprint.base.console import say_next
+from styleprint.commands.program import Parser, add_label_arguments, run_command
 from styleprint.data.datasets.source import Source
 from styleprint.data.known import DATASETS, prepare
-from styleprint.data.labels import add_label_arguments
 
 
 def main() -> None:
-    parser = Parser("shards.prepare", __doc__)
+    parser = Parser("prepare", __doc__)
     parser.add_argument("name", choices=DATASETS)
     parser.add_argument("--source", type=Path, help="your copy; mnist, emnist and imagenette download without it")
     parser.add_argument("--out", type=Path, required=True, metavar="SHARDS")
@@ -18,7 +18,7 @@ def main() -> None:
     prepare(arguments.name, arguments.out, Source(arguments.source, arguments.labels, arguments.pattern))
     recipe = DATASETS[arguments.name][1]
     run = f"runs/{arguments.name}"
-    say_next("accelerate launch train/cvae.py --config", recipe, "--shards", arguments.out, "--run", run)
+    say_next("train --config", recipe, "--shards", arguments.out, "--run", run)
 
 
 if __name__ == "__main__":

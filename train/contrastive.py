@@ -1,6 +1,6 @@
-"""Stage one: train the content model. Start it with accelerate launch train/contrastive.py."""
+"""Stage one: train the content model."""
 
-from styleprint.base.console import run_command
+from styleprint.commands.program import run_command
 from styleprint.commands.training import train_command
 
 if __name__ == "__main__":

@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from styleprint.base.console import run_command, say_next
-from styleprint.images.pictures import add_overwrite_option, refuse_existing, write_picture
-from styleprint.training.recipes import RecipeParser, load_config
+from styleprint.base.console import say_next
+from styleprint.commands.program import add_overwrite_option, run_command
+from styleprint.commands.recipe_parser import RecipeParser
+from styleprint.images.pictures import refuse_existing, write_picture
+from styleprint.training.recipes import load_config
 
 
 def main() -> None:
-    parser = RecipeParser("train.preview", __doc__)
+    parser = RecipeParser("preview", __doc__)
     parser.add_argument("--images", type=Path, required=True, metavar="DIR")
     parser.add_argument("--out", type=Path, required=True, metavar="PNG")
     add_overwrite_option(parser)
@@ -22,7 +24,7 @@ def main() -> None:
 
     write_picture(arguments.out, preview_sheet(arguments.images, config))
     print(arguments.out)
-    say_next("python -m styleprint --images", arguments.images, "--config", arguments.config or "demo", *overrides)
+    say_next("--images", arguments.images, "--config", arguments.config or "demo", *overrides)
 
 
 if __name__ == "__main__":

@@ -86,7 +86,9 @@ def evaluate(
     asked = load_images(held_out, model.spec, min(MAX_IMAGES, room))
     label = content_label or next(iter(catalogue.labels or label_names(asked.labels)), None)
     if label is None:
-        raise UserError(f"{shards} has no labels. Pack with --pattern or --labels; infer.report judges without any.")
+        raise UserError(
+            f"{shards} has no labels. Pack with --pattern or --labels; styleprint report judges without any."
+        )
     rows, truth = find_truth(asked.images, asked.labels, label, style_labels)
     asked = labelled(asked, rows)
     if len(rows) < FEWEST:

@@ -26,7 +26,7 @@ def sample_files(folder: Path, count: int) -> list[ImageFile]:
     if len(files) < FEWEST_IMAGES:
         raise UserError(
             f"{folder} has {len(files)} images. Style is found by comparing many, so training needs {FEWEST_IMAGES}.\n"
-            "For fewer, train on a larger collection of the same kind, and embed these with python -m infer.embed."
+            "For fewer, train on a larger collection of the same kind, and embed these with styleprint embed."
         )
     return files
 

@@ -46,7 +46,7 @@ class StyleModel:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], device: Device = "auto") -> Self:
-        """Open the folder that `python -m export.onnx` wrote. `cuda` raises unless CUDA is really in use."""
+        """Open the folder that `styleprint export` wrote. `cuda` raises unless CUDA is really in use."""
         if device not in DEVICES:
             raise UserError(f"the device is one of {', '.join(DEVICES)}, not {device!r}")
         model = Model(Path(folder), device)
@@ -70,7 +70,7 @@ class StyleModel:
         return self._run(images, self._model.styles, self.style_dim)
 
     def embed_content(self, images: Iterable[ImageLike] | ImageLike) -> Vectors:
-        """Content vectors of unit length, as `infer.embed --with-content` stores them."""
+        """Content vectors of unit length, as `styleprint embed --with-content` stores them."""
         model = self._model
         return self._run(images, lambda batch: model.short_contents(model.contents(batch)), model.content_axes.shape[1])
 

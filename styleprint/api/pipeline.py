@@ -111,6 +111,4 @@ def run_everything(images: Path | None, out: Path, recipe: str | None = None, ov
         write_picture(out / "swap.png", swap[0])
         print(f"Style swaps, in which rows keep their content and columns share a look: {out / 'swap.png'}")
     example = survey.shown.paths[0]
-    say_next(
-        "python -m infer.search --embeddings", embeddings, "--query", images / as_name(example) if images else example
-    )
+    say_next("search --embeddings", embeddings, "--query", images / as_name(example) if images else example)

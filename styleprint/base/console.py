@@ -1,28 +1,13 @@
 """How every command talks: results on stdout, all else on stderr, and no traceback for a user's mistake."""
 
-import argparse
 import shlex
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from tqdm import tqdm
 
 from styleprint.base.errors import UserError
-
-
-class Parser(argparse.ArgumentParser):
-    def __init__(self, module: str, description: str | None) -> None:
-        super().__init__(prog=f"python -m {module}", description=description, allow_abbrev=False)
-
-    def error(self, message: str) -> NoReturn:
-        raise UserError(f"{message}. See {self.prog} --help")
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
 
 
 def say(message: str) -> None:
@@ -30,7 +15,7 @@ def say(message: str) -> None:
 
 
 def say_next(command: str, *arguments: object) -> None:
-    say(f"Next: {command} {shlex.join(map(str, arguments))}".rstrip())
+    say(f"Next: styleprint {command} {shlex.join(map(str, arguments))}".rstrip())
 
 
 def progress(description: str, total: int | None, unit: str = "img", **options: Any) -> tqdm:
@@ -39,13 +24,14 @@ def progress(description: str, total: int | None, unit: str = "img", **options: 
     return tqdm(desc=description, total=total, unit=unit, mininterval=interval, delay=interval, **options)
 
 
-def run_command(main: Callable[[], None]) -> None:
+def run_plainly(work: Callable[[], None]) -> None:
+    """Do `work`, and end the process with a short message if the user has something to put right."""
     try:
-        main()
+        work()
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")
     except ModuleNotFoundError as error:
-        sys.exit(f"error: {error}. Training and export need the train extra: pip install '.[train]'")
+        sys.exit(f"error: {error}. Training and export need the train extra: pip install 'styleprint[train]'")
     except KeyboardInterrupt:
         say("Interrupted. The same command goes on from the work that was saved.")
         sys.exit(130)

@@ -29,17 +29,17 @@ def read_part(file: Path, columns: list[str]) -> Any:
         with pq.ParquetFile(file, memory_map=True) as parquet:
             return parquet.read(columns, use_threads=False)
     except (pa.ArrowException, OSError) as error:
-        raise UserError(f"{file} is damaged ({error}). Run python -m infer.embed again to mend it.") from None
+        raise UserError(f"{file} is damaged ({error}). Run styleprint embed again to mend it.") from None
 
 
 class Collection:
     def __init__(self, folder: Path) -> None:
         self.folder, self.parts = folder, sorted(folder.glob("part-*.parquet"))
         if not self.parts or not (folder / MANIFEST).exists():
-            raise UserError(f"there are no embeddings in {folder}. Make them with python -m infer.embed.")
+            raise UserError(f"there are no embeddings in {folder}. Make them with styleprint embed.")
         self.manifest = read_record(folder / MANIFEST)
         if pending := len(list(folder.glob("_pending-*"))):
-            say(f"Warning: {pending} of the {PARTS} parts of {folder} are unfinished. Run python -m infer.embed again.")
+            say(f"Warning: {pending} of the {PARTS} parts of {folder} are unfinished. Run styleprint embed again.")
         self.root: str = self.manifest["root"]
 
     def model(self, folder: Path | None = None, device: Device = "auto") -> Model:

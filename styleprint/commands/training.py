@@ -5,12 +5,13 @@ from pathlib import Path
 
 from styleprint.base.console import say, say_next
 from styleprint.base.errors import UserError
-from styleprint.training.recipes import RecipeParser, load_config
+from styleprint.commands.recipe_parser import RecipeParser
+from styleprint.training.recipes import load_config
 from styleprint.training.run import DEFAULT_RUN, Run, StageName
 
 
 def train_command(stage: StageName, description: str | None) -> None:
-    parser = RecipeParser(f"train.{stage}", description)
+    parser = RecipeParser("train", description)
     parser.add_argument("--shards", help="a packed folder, tars or a URL (the run's own, or else the demo data)")
     parser.add_argument("--run", type=Path, default=DEFAULT_RUN, help="the output folder (%(default)s)")
     arguments, overrides = parser.parse_known_args()
@@ -24,7 +25,7 @@ def train_command(stage: StageName, description: str | None) -> None:
         if not arguments.shards:
             say("No --shards given: using the demo data.")
     if stage == "contrastive" and config.content.source:
-        raise UserError(f"this recipe takes its content from {config.content.source}: go straight to train/cvae.py")
+        raise UserError(f"this recipe takes its content from {config.content.source}: go straight to styleprint train")
 
     from styleprint.training.stages import (
         train_through,  # imports torch, so only once the arguments are known to be good
@@ -32,5 +33,5 @@ def train_command(stage: StageName, description: str | None) -> None:
 
     train_through(stage, run, config, arguments.shards)
     if first_rank:
-        following = "accelerate launch train/cvae.py" if stage == "contrastive" else "python -m export.onnx"
+        following = "train" if stage == "contrastive" else "export"
         say_next(following, *([] if run.folder == DEFAULT_RUN else ["--run", run.folder]))

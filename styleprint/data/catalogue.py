@@ -44,7 +44,7 @@ def open_shards(location: str) -> Catalogue:
             raise UserError(f"the packing of {folder} did not finish: run that command again")
         tars = sorted(str(path) for path in Path(folder).iterdir() if path.name.endswith(TAR_ENDINGS))
         if not tars:
-            raise UserError(f"no shards in {folder}. For images, run python -m shards.pack first.")
+            raise UserError(f"no shards in {folder}. For images, run styleprint pack first.")
         return unindexed([tar for tar in tars if not Path(tar).name.startswith(".")])
     if Path(folder).is_dir() or (is_remote(folder) and "{" not in folder and not public(folder).endswith(TAR_ENDINGS)):
         return indexed(folder)
@@ -60,7 +60,7 @@ def expand(pattern: str) -> list[str]:
         raise UserError(f"{public(pattern)} names more than the limit of {MAX_SHARDS:,} shards")
     for url in urls:
         if not is_remote(url) and not Path(url).is_file():
-            raise UserError(f"the shards {url} do not exist. Make them with python -m shards.pack or shards.prepare.")
+            raise UserError(f"the shards {url} do not exist. Make them with styleprint pack or styleprint prepare.")
     return urls
 
 

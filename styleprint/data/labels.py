@@ -1,6 +1,5 @@
 """Where a file's labels come from: a table, a path pattern, or the folder that it lies in."""
 
-import argparse
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -14,12 +13,6 @@ SPLITS = {
     **dict.fromkeys(["val", "valid", "validation"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
-
-
-def add_label_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_mutually_exclusive_group()
-    group.add_argument("--labels", type=Path, metavar="TABLE", help="a CSV or TSV file with a path column")
-    group.add_argument("--pattern", help="labels from paths, as in '{split}/{character}/{face}.png'")
 
 
 def folder_labels(path: str) -> dict[str, str]:

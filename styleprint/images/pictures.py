@@ -1,6 +1,5 @@
 """Image files that a user names, in and out."""
 
-import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,10 +20,6 @@ def read_pictures(files: Sequence[str | Path], spec: ImageSpec) -> Pixels:
         except UnreadableImage as error:
             raise UnreadableImage(f"cannot read {file}: {error}") from None
     return np.stack(images)
-
-
-def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
 
 
 def refuse_existing(out: Path, overwrite: bool) -> None:

@@ -2,9 +2,11 @@
 
 import io
 import struct
+import threading
 import warnings
-from contextlib import suppress
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,18 +21,19 @@ Pixels: TypeAlias = NDArray[np.uint8]
 
 MAX_PIXELS = 300_000_000
 MAX_BYTES = 2**31
-FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "PPM", "TIFF", "AVIF", "JPEG2000", "HEIF")
+FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "PPM", "TIFF", "AVIF", "JPEG2000")
 PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 PNG_END = b"IEND\xaeB`\x82"
 BITS_PER_SAMPLE = 258  # the TIFF tag
+LIMIT_RAISED = threading.Lock()
 
-# Pillow's own limit is below a 200-megapixel phone photo.
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # about odd EXIF
-cv2.setNumThreads(0)  # callers work on many images at once
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+
+def tune_decoders() -> None:
+    """For a process that is styleprint's own: these settings hold for all of it."""
+    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # about odd EXIF
+    cv2.setNumThreads(0)  # callers work on many images at once
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
 def read_file(path: str | Path) -> bytes:
@@ -51,14 +54,12 @@ def decode(data: bytes, side: int | None = None) -> Pixels:
     if (pixels := decode_plain_png(data)) is not None:
         return pixels
     try:
-        image = open_image(data)
-        if image.width * image.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        if side:
-            image.draft(None, (side, side))
-        image.decodermaxblock = len(data)  # one call into the decoder, so that threads run side by side
-        return as_shown(image)
-    except Image.DecompressionBombError:
+        try:
+            return decode_any(data, side)
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+            with our_pixel_limit():
+                return decode_any(data, side)
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise UnreadableImage(f"the image has more than the limit of {MAX_PIXELS:,} pixels") from None
     except UnidentifiedImageError:
         raise UnreadableImage("not an image in a known format") from None
@@ -66,6 +67,27 @@ def decode(data: bytes, side: int | None = None) -> Pixels:
         raise
     except Exception as error:  # decoders raise a dozen kinds for damaged bytes
         raise UnreadableImage(f"damaged image: {error}") from None
+
+
+@contextmanager
+def our_pixel_limit() -> Iterator[None]:
+    """Pillow's own limit is below a 200-megapixel phone photo. It is the process's, so it is put back."""
+    with LIMIT_RAISED:
+        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
+
+
+def decode_any(data: bytes, side: int | None) -> Pixels:
+    image = open_image(data)
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    if side:
+        image.draft(None, (side, side))
+    image.decodermaxblock = len(data)  # one call into the decoder, so that threads run side by side
+    return as_shown(image)
 
 
 def decode_plain_png(data: bytes) -> Pixels | None:
@@ -83,17 +105,14 @@ def decode_plain_png(data: bytes) -> Pixels | None:
 
 
 def open_image(data: bytes) -> Any:
-    if data[4:8] == b"ftyp":
-        register_heif()
+    try:
         return Image.open(io.BytesIO(data), formats=FORMATS)
-    return Image.open(io.BytesIO(data), formats=FORMATS[:-1])
+    except UnidentifiedImageError:
+        if data[4:8] != b"ftyp":
+            raise
+    from pi_heif import HeifImageFile  # on first use, and not registered with the user's Pillow
 
-
-@cache
-def register_heif() -> None:
-    import pi_heif  # on first use, to keep start-up short
-
-    pi_heif.register_heif_opener()
+    return HeifImageFile(io.BytesIO(data))
 
 
 def as_shown(image: Image.Image) -> Pixels:

@@ -46,7 +46,9 @@ class DeviceJpegs:
         try:
             from nvidia.dali import Pipeline, fn, types
         except ModuleNotFoundError:
-            raise UserError("decoding on the GPU needs the gpu-decode extra: pip install '.[gpu-decode]'") from None
+            raise UserError(
+                "decoding on the GPU needs the gpu-decode extra: pip install 'styleprint[gpu-decode]'"
+            ) from None
         device_id = local_rank() % gpu_count() if self.on_gpu else None
         pipeline = Pipeline(BATCH, HOST_THREADS, device_id, prefetch_queue_depth=1)
         with pipeline:

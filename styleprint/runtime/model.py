@@ -47,7 +47,7 @@ class Model:
             hint = (
                 f"Did you mean {folder / 'model'}?"
                 if (folder / "model" / RECORD).exists()
-                else "Run python -m export.onnx."
+                else "Run styleprint export."
             )
             raise UserError(f"there is no model in {folder}. {hint}")
         self.folder, self.requested_device = folder, device

@@ -7,6 +7,7 @@ import platform
 import torch
 
 from styleprint.base.parallel import usable_cores
+from styleprint.images.reader import tune_decoders
 from styleprint.method.config import Precision
 
 
@@ -29,6 +30,7 @@ def keep_freed_memory() -> None:
 
 
 def tune_for_speed() -> None:
+    tune_decoders()
     keep_freed_memory()
     torch.backends.cudnn.benchmark = True
     torch.set_flush_denormal(True)

@@ -7,7 +7,7 @@ from torch.distributed.elastic.multiprocessing.api import SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 from torch.distributed.launcher.api import LaunchConfig, elastic_launch
 
-from styleprint.base.console import run_command, say
+from styleprint.base.console import run_plainly, say
 from styleprint.base.errors import UserError
 from styleprint.method.config import Config
 from styleprint.training.hardware import uses_cuda
@@ -24,7 +24,7 @@ def train_in_processes(run: Run, config: Config, shards: str, processes: int) ->
         1, 1, processes, run_id="styleprint", rdzv_backend="c10d", rdzv_endpoint="localhost:0", max_restarts=0
     )
     try:
-        elastic_launch(launch, run_command)(work)
+        elastic_launch(launch, run_plainly)(work)
     except (ChildFailedError, SignalException):
         raise UserError("training stopped, for the reason above. The same command resumes.") from None
 

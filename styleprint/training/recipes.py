@@ -9,7 +9,6 @@ from typing import Any
 import yaml
 from jsonargparse import ArgumentError, ArgumentParser
 
-from styleprint.base.console import Parser
 from styleprint.base.errors import UserError
 from styleprint.method.config import Config
 
@@ -69,15 +68,3 @@ def plain(config: Config) -> dict[str, Any]:
     """The config in JSON's types."""
     values: dict[str, Any] = json.loads(json.dumps(asdict(config)))
     return values
-
-
-class RecipeParser(Parser):
-    """For a command that takes --config. `parse_known_args` leaves the overrides over for `load_config`."""
-
-    def __init__(self, module: str, description: str | None) -> None:
-        super().__init__(module, description)
-        self.add_argument("--config", metavar="NAME", help=f"a YAML file, or one of {', '.join(shipped_names())}")
-
-    def format_help(self) -> str:
-        keys = key_parser().format_help().partition("\n")[2]
-        return f"{super().format_help()}\nAny key of the recipe can be overridden. Those it omits are:\n{keys}"

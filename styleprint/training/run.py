@@ -36,7 +36,7 @@ class Run:
 
     def record(self) -> dict[str, Any]:
         if not self.exists():
-            raise UserError(f"there is no run in {self.folder}. Train one with: accelerate launch train/cvae.py")
+            raise UserError(f"there is no run in {self.folder}. Train one with: styleprint train")
         return read_record(self.folder / RECORD)
 
     def config(self) -> Config:

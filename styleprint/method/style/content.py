@@ -73,7 +73,7 @@ class ContentSource(Frozen):
 def from_run(run: Run) -> ContentSource:
     run.record()
     if not run.weights("contrastive").exists():
-        raise UserError(f"{run.folder} has no finished content model. Train it with train/contrastive.py.")
+        raise UserError(f"{run.folder} has no finished content model. Finish it: styleprint train --run {run.folder}")
     config = run.config()
     source = ContentSource(ContentPlan("trained", config.contrastive.network, config.image.size, config.image.channels))
     weights = load_tensors(run.weights("contrastive"))[0]

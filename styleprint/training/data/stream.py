@@ -69,7 +69,7 @@ def decode_batch(reading: Reading, samples: list[Sample]) -> tuple[Batch, int]:
             bad.append(row)
             reason = f"{sample.path}: {error}"
     if not good:
-        raise UserError(f"a whole batch of images is unreadable ({reason}). Run python -m shards.verify.")
+        raise UserError(f"a whole batch of images is unreadable ({reason}). Run styleprint verify.")
     for row, other in zip(bad, itertools.cycle(good)):
         pixels[row], samples[row] = pixels[other], samples[other]
     batch = {"image": images}

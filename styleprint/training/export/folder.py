@@ -33,7 +33,7 @@ def identity(run: Run) -> str:
 def export_run(run: Run, out: Path) -> None:
     record = run.record()
     if not run.weights("cvae").exists():
-        raise UserError(f"{run.folder} has not finished training: accelerate launch train/cvae.py --run {run.folder}")
+        raise UserError(f"{run.folder} has not finished training: styleprint train --run {run.folder}")
     refuse_foreign(out, RECORD)
     if (out / RECORD).exists():
         if read_record(out / RECORD)["identity"] != identity(run):

@@ -1,1 +1,0 @@
-"""A finished run becomes an ONNX model folder, checked against PyTorch."""

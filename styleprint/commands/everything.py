@@ -1,0 +1,22 @@
+"""From a folder of images to a report: pack, train, export, embed and report. The same command resumes."""
+
+from pathlib import Path
+
+
+def main() -> None:
+    from styleprint.commands.recipe_parser import RecipeParser  # here, where run_command explains a missing extra
+
+    parser = RecipeParser("", __doc__)
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--images", type=Path, metavar="DIR", help="200 images or more; no labels are needed")
+    what.add_argument("--demo", action="store_true", help="use letters drawn from fonts; nothing is downloaded")
+    parser.add_argument("--out", type=Path, metavar="RUN", help="(runs/demo, or runs/ and the folder's name)")
+    parser.add_argument("--minutes", help="the training budget (the recipe's own number of steps)")
+    arguments, overrides = parser.parse_known_args()
+    if arguments.minutes:
+        overrides += ["--minutes", arguments.minutes]
+    out = arguments.out or Path("runs") / (arguments.images.resolve().name if arguments.images else "demo")
+
+    from styleprint.api.pipeline import run_everything
+
+    run_everything(arguments.images, out, arguments.config, overrides)

@@ -1,0 +1,39 @@
+"""What makes a command program: its argument parser, the options that need no model, and how it runs."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from styleprint.base.console import run_plainly
+from styleprint.base.errors import UserError
+from styleprint.images.reader import tune_decoders
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, subcommand: str, description: str | None) -> None:
+        super().__init__(prog=f"styleprint {subcommand}".rstrip(), description=description, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}. See {self.prog} --help")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_label_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("--labels", type=Path, metavar="TABLE", help="a CSV or TSV file with a path column")
+    group.add_argument("--pattern", help="labels from paths, as in '{split}/{character}/{face}.png'")
+
+
+def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
+
+
+def run_command(main: Callable[[], None]) -> None:
+    tune_decoders()
+    run_plainly(main)

@@ -1,1 +1,0 @@
-"""The stream, the networks, augmentation, the objectives and the one training loop."""
