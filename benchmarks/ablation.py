@@ -11,19 +11,19 @@ from styleprint.analysis.truth import find_truth, label_names
 from styleprint.data.catalogue import open_shards
 from styleprint.data.loading import load_images
 from styleprint.method.augment.views import to_pixels
-from styleprint.method.networks.frozen import over_chunks
-from styleprint.method.style.model import load_networks
-from styleprint.training import preparation as fitting
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.dataset import as_batch
 from styleprint.training.run import Run
+from styleprint.training.stages import style
+from styleprint.training.stages.style import load_networks
+from styleprint.training.sweep import over_chunks
 
 ANCHORED = {
     "anchor": ["--cvae.anchor.weight=0"],
     "partners' targets": ["--cvae.anchor.from_partners=0"],
 }
 FOR_PHOTOS = ANCHORED | {
-    "protect_style": ["--cvae.anchor.protect_style=0"],
+    "protect_style": ["--cvae.protect_style=0"],
     "on_sphere": ["--cvae.on_sphere=false"],
 }
 WITHOUT = {
@@ -53,22 +53,20 @@ def validation_scores(run: Run, shards: str) -> dict[str, float]:
 def rows(space: Workspace, data: str) -> list[list[str]]:
     shards, whole = space.shards(data, tuning=True), f"{data}-ablation-0"
     content = [] if RECIPES[data] == "photos" else ["--content.source", str(space.folder / "runs" / whole)]
-    observe_all, observed = fitting.observe_all, {}
+    observe_all, observed = style.observe_all, {}
 
-    def observe_once(*arguments: Any, derive: bool) -> Any:
+    def observe_once(source: Any, measure: Any, columns: Any, *rest: Any) -> Any:
         """The variants have one seed, so the frozen networks see the same reference images in each."""
-        if derive:
-            return observe_all(*arguments, derive=True)
-        count = len(arguments[1]["image"])
+        count = len(columns["image"])
         if count not in observed:
-            observed[count] = observe_all(*arguments, derive=False)
+            observed[count] = observe_all(source, measure, columns, *rest)
         return observed[count]
 
     def measure(key: str, overrides: list[str]) -> dict[str, float]:
         return validation_scores(trained(space, key, shards, RECIPES[data], overrides), shards)
 
     found = []
-    with patch.object(fitting, "observe_all", observe_once):
+    with patch.object(style, "observe_all", observe_once):
         for number, (term, overrides) in enumerate({"(the whole recipe)": [], **WITHOUT[data]}.items()):
             key = f"{data}-ablation-{number}"
             found.append([data, term, pair(space.kept(key, partial(measure, key, overrides + content * bool(number))))])

@@ -14,7 +14,7 @@ from styleprint.runtime.model import Model
 from styleprint.training.export.folder import export_run
 from styleprint.training.recipes import load_config
 from styleprint.training.run import Run
-from styleprint.training.stages import train_through
+from styleprint.training.stages.sequence import train_through
 
 # The paper's recipe at a CPU's size: the small networks, and a queue and momentum that suit so few steps.
 ON_A_CPU = [

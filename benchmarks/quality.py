@@ -13,13 +13,13 @@ from styleprint.analysis.truth import find_truth, label_names
 from styleprint.data.catalogue import open_shards
 from styleprint.data.loading import load_images
 from styleprint.method.augment.views import resized, to_pixels
+from styleprint.method.batch import Batch
 from styleprint.method.networks.backbones import Normalise, timm_model
-from styleprint.method.networks.frozen import over_chunks
 from styleprint.method.style.content import timm_backbone
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.dataset import as_batch
-from styleprint.training.data.feed import Batch
 from styleprint.training.recipes import load_config
+from styleprint.training.sweep import over_chunks
 
 SEEDS = (0, 1, 2)
 DINO, DINO_SIZE = "vit_small_patch14_dinov2.lvd142m", 112

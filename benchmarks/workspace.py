@@ -12,7 +12,7 @@ from typing import Any
 from styleprint.base.atomic import locked, replacing, write_text
 from styleprint.base.hashing import stable_hash
 from styleprint.data.datasets.mnist import mnist_items
-from styleprint.data.datasets.source import Source
+from styleprint.data.datasets.source import Origin
 from styleprint.data.labels import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.plan import Item
@@ -67,7 +67,7 @@ class Workspace:
 
     def items(self, name: str) -> Iterator[Item]:
         if name == "mnist":
-            return mnist_items(Source(self.data / "mnist"))
+            return mnist_items(Origin(self.data / "mnist"))
         items = folder_items(self.images(name), Labeller(pattern=PATTERNS[name]))
         # The content label comes first.
         return (item._replace(labels=dict(sorted(item.labels.items()))) for item in items)

@@ -23,10 +23,10 @@ cvae:
   critic_width: 256
   on_sphere: true
   neighbourhood: 0.05
+  protect_style: 0.28
   anchor:
     descriptor: timm:resnet18.a1_in1k
     weight: 100
     subtract_content: false
     same_content: 0.12
     from_partners: 1
-    protect_style: 0.28

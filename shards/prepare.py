@@ -4,7 +4,7 @@ from pathlib import Path
 
 from styleprint.base.console import say_next
 from styleprint.commands.program import Parser, add_label_arguments, run_command
-from styleprint.data.datasets.source import Source
+from styleprint.data.datasets.source import Origin
 from styleprint.data.known import DATASETS, prepare
 
 
@@ -15,7 +15,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="SHARDS")
     add_label_arguments(parser)
     arguments = parser.parse_args()
-    prepare(arguments.name, arguments.out, Source(arguments.source, arguments.labels, arguments.pattern))
+    prepare(arguments.name, arguments.out, Origin(arguments.source, arguments.labels, arguments.pattern))
     recipe = DATASETS[arguments.name][1]
     run = f"runs/{arguments.name}"
     say_next("train --config", recipe, "--shards", arguments.out, "--run", run)

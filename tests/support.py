@@ -40,6 +40,13 @@ def refusal(module, *arguments, **options):
     return message
 
 
+def users_project(folder):
+    """A working folder with scripts named like our programs' folders. Each ends the process that imports it."""
+    for name in ("train", "infer", "export", "shards", "configs"):
+        write(folder / f"{name}.py", b"import os, sys; print('the user\\'s script ran', file=sys.stderr); os._exit(3)")
+    return folder
+
+
 def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))

@@ -12,9 +12,9 @@ from torch.utils.data import DataLoader
 from torchvision import transforms
 from torchvision.datasets import ImageFolder
 
-from styleprint.method.style.model import load_networks
 from styleprint.training.cluster import Cluster
 from styleprint.training.run import Run
+from styleprint.training.stages.style import load_networks
 
 
 @torch.inference_mode()

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import faiss
 import numpy as np
 
 from styleprint.base.arrays import Indices, Vectors, sample_rows
-from styleprint.base.neighbours import nearest
+from styleprint.base.neighbours import k_means, nearest
 
 CANDIDATES = (3, 4, 6, 8, 12, 16)
 RESAMPLES = 5
@@ -21,12 +20,6 @@ class Clusters(NamedTuple):
 
 def assign(vectors: Vectors, centres: Vectors) -> Indices:
     return nearest(vectors, centres, 1)[:, 0]
-
-
-def k_means(vectors: Vectors, count: int, seed: int) -> Vectors:
-    search = faiss.Kmeans(vectors.shape[1], count, niter=20, nredo=3, seed=seed, min_points_per_centroid=1)
-    search.train(vectors)
-    return np.asarray(search.centroids)
 
 
 def best_overlaps(first: Indices, second: Indices, count: int) -> Vectors:

@@ -9,11 +9,12 @@ import numpy as np
 from styleprint.analysis.pixels import pixel_vectors
 from styleprint.analysis.probes import content_probes, train_judge
 from styleprint.analysis.scores import Truth, chance_scores, knn_accuracy, neighbour_scores
-from styleprint.analysis.truth import find_truth, label_codes, label_names
+from styleprint.analysis.truth import find_truth, label_names
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.errors import UserError
 from styleprint.data.catalogue import open_shards, total, with_counts
 from styleprint.data.loading import Loaded, load_images
+from styleprint.data.vocabulary import label_codes
 from styleprint.runtime.model import Model
 
 MAX_IMAGES = 50_000
@@ -39,10 +40,7 @@ def labelled(loaded: Loaded, rows: Indices) -> Loaded:
 
 
 def contents_of(model: Model, loaded: Loaded) -> Vectors:
-    if not model.condition_label:
-        return model.contents(loaded.images)
-    codes = {value: code for code, value in enumerate(model.condition_label["values"])}
-    return model.one_hot(np.array([codes.get(row.get(model.condition_label["label"]), -1) for row in loaded.labels]))
+    return model.one_hot(model.vocabulary.codes(loaded.labels)) if model.vocabulary else model.contents(loaded.images)
 
 
 def decoder_scores(
@@ -60,7 +58,7 @@ def decoder_scores(
     judge = train_judge(known_pixels, known_codes)
     swapped = pixel_vectors(model.decode(styles[other], contents))
     scores = {"swap_keeps": {"model": judge.score(swapped, codes), "pixels": judge.score(real, codes)}}
-    if not model.condition_label:
+    if not model.vocabulary:
         scores["content_knn"] = {
             "model": knn_accuracy(model.contents(known.images[bank]), known_codes[bank], contents, codes),
             "pixels": knn_accuracy(known_pixels[bank], known_codes[bank], real, codes),

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from styleprint.analysis import layouts
-from styleprint.base.arrays import Vectors, unit
+from styleprint.base.arrays import Indices, Vectors, unit
 from styleprint.base.neighbours import nearest_others
 from styleprint.images.reader import Pixels
 
@@ -17,10 +17,15 @@ class Embedded(NamedTuple):
     contents: Vectors
 
 
+def rows_and_columns(contents: Vectors, styles: Vectors) -> tuple[Indices, Indices]:
+    """Images that differ in content, for a figure's rows, and images that differ in style, for its columns."""
+    return layouts.varied(unit(contents), ROWS), layouts.varied(styles, COLUMNS)
+
+
 def gallery(decode: layouts.Decode, sample: Embedded, originals: Pixels, views: Embedded) -> dict[str, Pixels]:
     """The figures by name. `views` are augmented versions of `originals`."""
     images, styles, contents = sample
-    rows, columns = layouts.varied(unit(contents), ROWS), layouts.varied(styles, COLUMNS)
+    rows, columns = rows_and_columns(contents, styles)
     figures = {
         "isolation": layouts.isolation(decode, originals, *views),
         "walk": layouts.walk(decode, contents[rows], layouts.main_directions(styles, 1)[0]),

@@ -1,17 +1,12 @@
 """The labelled neighbour scores, as plain functions on arrays. Labels are codes from 0; -1 is no label."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from styleprint.base.arrays import Indices, Vectors, sample_rows, unit
 from styleprint.base.neighbours import nearest, nearest_of_other_groups, nearest_others
-
-
-def encode_labels(values: Sequence[str | None]) -> Indices:
-    codes = {value: code for code, value in enumerate(sorted({value for value in values if value is not None}))}
-    return np.array([-1 if value is None else codes[value] for value in values], np.int64)
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from styleprint.analysis.scores import encode_labels, group_sizes, same_share
+from styleprint.analysis.scores import group_sizes, same_share
 from styleprint.analysis.truth import label_names
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.neighbours import nearest_others
+from styleprint.data.vocabulary import label_codes
 
 QUERIES = 3000
 PAIRS_SHOWN = 6
@@ -54,7 +55,7 @@ def find_ties(styles: Vectors, clusters: Indices, labels: Sequence[dict[str, str
         rows = np.flatnonzero([name in row for row in labels])
         values = [labels[row][name] for row in rows.tolist()]
         if 1 < len(set(values)) < len(values):
-            codes, queries = encode_labels(values), sample_rows(len(rows), QUERIES)
+            codes, queries = label_codes(labels, name)[rows], sample_rows(len(rows), QUERIES)
             match = same_share(codes, queries, nearest_others(styles[rows], rows=queries))
             chance = float((group_sizes(codes)[queries] - 1).mean() / (len(rows) - 1))
             ties.append(Tie(name, len(set(values)), match, chance, strongest_pairs(values, clusters[rows])))

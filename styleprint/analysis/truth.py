@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from styleprint.analysis.scores import Truth, encode_labels
+from styleprint.analysis.scores import Truth
 from styleprint.analysis.strokes import measure_strokes
 from styleprint.base.arrays import Indices
 from styleprint.base.errors import UserError
 from styleprint.data.labels import label_order
+from styleprint.data.vocabulary import label_codes
 from styleprint.images.reader import Pixels
 
 Labels = Sequence[dict[str, str]]
@@ -17,10 +18,6 @@ Labels = Sequence[dict[str, str]]
 def label_names(labels: Labels) -> list[str]:
     """In the order of the pattern or table. Tars from other tools put `cls` first."""
     return list(label_order(labels))
-
-
-def label_codes(labels: Labels, name: str) -> Indices:
-    return encode_labels([row.get(name) for row in labels])
 
 
 def find_truth(images: Pixels, labels: Labels, content: str, styles: Sequence[str] = ()) -> tuple[Indices, Truth]:

@@ -77,10 +77,7 @@ class StyleModel:
     def transfer(self, content: ImageLike, style: ImageLike) -> Image.Image:
         """What `content` shows, drawn as `style` looks. If labels are the condition, `content` is a label's value."""
         model = self._model
-        if model.condition_label:
-            contents = model.label_contents([str(content)])
-        else:
-            contents = self._run([content], model.contents, 0)
+        contents = model.label_contents([str(content)]) if model.vocabulary else self._run([content], model.contents, 0)
         picture = model.decode(self.embed([style]), contents)[0]
         return Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture)
 

@@ -21,7 +21,6 @@ from styleprint.images.pictures import write_picture
 from styleprint.method.config import Config
 from styleprint.report.page import write_report
 from styleprint.runtime.model import Model
-from styleprint.runtime.sessions import gpu_count
 from styleprint.training.recipes import load_config
 from styleprint.training.run import STAGES, Run
 
@@ -34,8 +33,14 @@ CPU_IMAGES_PER_MINUTE = 15_000
 CPU_PRETRAINED_IMAGES_PER_MINUTE = 1_500
 
 
+def gpus() -> int:
+    from styleprint.training.hardware import training_gpus  # imports torch, so only once the input is known to be good
+
+    return training_gpus()
+
+
 def images_to_pack(config: Config) -> int:
-    if gpu_count():
+    if gpus():
         return GPU_IMAGES
     most, rate = (
         (CPU_PRETRAINED_IMAGES, CPU_PRETRAINED_IMAGES_PER_MINUTE)
@@ -50,9 +55,9 @@ def configure(run: Run, images: Path | None, recipe: str | None, overrides: Sequ
         return load_config(str(run.config_file), overrides)
     if recipe or images is None:
         return load_config(recipe or "demo", overrides)
-    choice = choose_recipe(images, sample_files(images, 1000), gpu_count())
+    choice = choose_recipe(images, sample_files(images, 1000), gpus())
     config = load_config(choice.recipe, [*choice.overrides, *overrides])
-    hardware = f"{gpu_count()} GPUs" if gpu_count() else "the CPU"
+    hardware = f"{gpus()} GPUs" if gpus() else "the CPU"
     say(f"Chose the {choice.recipe} recipe at {config.image.size} px on {hardware}: {choice.reason}.")
     return config
 
@@ -61,7 +66,7 @@ def pack(run: Run, images: Path | None, config: Config) -> Path:
     """A run keeps the shards that it began with. Images added later are embedded, but not trained on."""
     shards, origin = run.folder / "shards", str(images.resolve()) if images else "demo"
     if (shards / INDEX).exists():
-        stored = {"--images": read_record(shards / INDEX)["name"]}
+        stored = {"--images": read_record(shards / INDEX, "shards")["name"]}
         refuse_changes(run.folder, stored, {"--images": origin}, "Choose another --out, or delete that folder.")
         if images is None or any(map(run.started, STAGES)):
             return shards
@@ -103,7 +108,7 @@ def run_everything(images: Path | None, out: Path, recipe: str | None = None, ov
     train_and_export(run, config, shards)
     model, embeddings = Model(out / "model"), out / "embeddings"
     source = FolderSource(images) if images else ShardSource(str(shards))
-    embed_collection(model, source, embeddings, with_content=not model.condition_label)
+    embed_collection(model, source, embeddings, with_content=not model.vocabulary)
     survey = write_report(Collection(embeddings), model, Labeller(), out / "report.html")
     print(survey.verdict.as_text())
     print(f"Report: {out / 'report.html'}")

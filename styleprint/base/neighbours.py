@@ -1,4 +1,4 @@
-"""Exact Euclidean nearest neighbours in bounded memory."""
+"""Exact Euclidean nearest neighbours in bounded memory, and k-means."""
 
 import numpy as np
 
@@ -38,3 +38,12 @@ def nearest_of_other_groups(vectors: Vectors, groups: Indices, rows: Indices, k:
         inside, others = groups[rows] == group, np.flatnonzero(groups != group)
         found[inside] = others[nearest(vectors[rows[inside]], vectors[others], k)]
     return found
+
+
+def k_means(vectors: Vectors, count: int, seed: int = 0, rounds: int = 20, tries: int = 3) -> Vectors:
+    """The centres [count, D] of the best of some tries."""
+    import faiss
+
+    search = faiss.Kmeans(vectors.shape[1], count, niter=rounds, nredo=tries, seed=seed, min_points_per_centroid=1)
+    search.train(vectors)
+    return np.asarray(search.centroids)

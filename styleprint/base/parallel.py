@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from styleprint.base.errors import UserError
+from styleprint.base.ranks import own_place
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -23,7 +24,7 @@ def usable_cores() -> int:
     with suppress(OSError, ValueError):  # a container's quota; "max" is none
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         cores = min(cores, -(-quota // period))
-    return max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    return max(1, cores // own_place().local_world)
 
 
 def follow_parent() -> None:

@@ -1,19 +1,28 @@
-"""This process's place in a job that torchrun or SLURM's srun started."""
+"""This process's place in a job that torchrun, Accelerate or SLURM's srun started."""
 
 import os
+from typing import NamedTuple
 
 
-def first_set(*names: str, default: int) -> int:
-    return next((int(os.environ[name]) for name in names if name in os.environ), default)
+class Place(NamedTuple):
+    rank: int = 0
+    world: int = 1
+    local_rank: int = 0  # among the ranks of its machine
+    local_world: int = 1
 
 
-def rank_and_world() -> tuple[int, int]:
-    if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
-        return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+def launched_place() -> Place:
+    """As torchrun and Accelerate give it. Only such ranks can talk to each other, as training needs."""
+    if not {"RANK", "WORLD_SIZE"} <= os.environ.keys():
+        return Place()
+    names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
+    return Place(*(int(os.environ.get(name, default)) for name, default in zip(names, Place(), strict=True)))
+
+
+def own_place() -> Place:
+    """That, or else the place among the tasks of srun, which gives each its own cores."""
     # Only srun sets the step's task count. A batch script alone has SLURM_NTASKS too, but is one process.
-    world = first_set("SLURM_STEP_NUM_TASKS", default=1)
-    return first_set("SLURM_PROCID", default=0) if world > 1 else 0, world
-
-
-def local_rank() -> int:
-    return first_set("LOCAL_RANK", "SLURM_LOCALID", default=0)
+    tasks = int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))
+    if tasks == 1 or "WORLD_SIZE" in os.environ:
+        return launched_place()
+    return Place(int(os.environ.get("SLURM_PROCID", 0)), tasks, int(os.environ.get("SLURM_LOCALID", 0)))

@@ -3,32 +3,33 @@
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from styleprint.base.atomic import write_text
 from styleprint.base.errors import UserError
 
-FORMAT_VERSION = 1
+Format = Literal["shards", "run", "model", "embeddings"]
+VERSIONS: dict[Format, int] = {"shards": 1, "run": 2, "model": 1, "embeddings": 1}
 
 
-def write_record(path: Path, record: Mapping[str, Any]) -> None:
-    write_text(path, json.dumps({"format_version": FORMAT_VERSION, **record}, indent=1) + "\n")
+def write_record(path: Path, kind: Format, record: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps({"format_version": VERSIONS[kind], **record}, indent=1) + "\n")
 
 
-def parse_record(data: bytes, name: object) -> dict[str, Any]:
+def parse_record(data: bytes, kind: Format, name: object) -> dict[str, Any]:
     try:
         record: dict[str, Any] = json.loads(data)
         version = record.pop("format_version")
-        newer = version > FORMAT_VERSION
+        newer = version > VERSIONS[kind]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise UserError(f"{name} is damaged, or was not written by styleprint") from None
     if newer:
-        raise UserError(f"{name} has format version {version}, newer than {FORMAT_VERSION}: upgrade styleprint")
+        raise UserError(f"{name} has format version {version}, newer than {VERSIONS[kind]}: upgrade styleprint")
     return record
 
 
-def read_record(path: Path) -> dict[str, Any]:
-    return parse_record(path.read_bytes(), path)
+def read_record(path: Path, kind: Format) -> dict[str, Any]:
+    return parse_record(path.read_bytes(), kind, path)
 
 
 def differences(stored: Any, wanted: Any, key: str = "") -> Iterator[str]:

@@ -13,10 +13,10 @@ from styleprint.base.arrays import Vectors
 from styleprint.base.atomic import locked, refuse_foreign
 from styleprint.base.console import progress, say
 from styleprint.base.errors import UnreadableImage, UserError
-from styleprint.base.ranks import rank_and_world
+from styleprint.base.ranks import own_place
 from styleprint.base.records import read_record, refuse_changes, write_record
 from styleprint.collection.parts import MANIFEST, PARTS, part_of, pending_file
-from styleprint.collection.sources import Batch, Entry, Source
+from styleprint.collection.sources import Entry, Lot, Source
 from styleprint.collection.update import PartUpdate
 from styleprint.images.decoding import Decoded, chunked, decode_chunk, in_threads
 from styleprint.images.reader import Pixels
@@ -33,11 +33,15 @@ def claim_output(out: Path, model: Model, source: Source, with_content: bool, pa
     with locked(out, "_lock-manifest", wait=True):
         refuse_foreign(out, MANIFEST)
         if any(out.glob("part-*.parquet")):
-            stored = read_record(out / MANIFEST)
+            stored = read_record(out / MANIFEST, "embeddings")
             remedy = "Choose another --out, or delete that folder."
             refuse_changes(out, {key: stored[key] for key in wanted}, wanted, remedy)
         first = not (out / MANIFEST).exists()
-        write_record(out / MANIFEST, wanted | {"model_folder": os.path.relpath(model.folder.resolve(), out.resolve())})
+        write_record(
+            out / MANIFEST,
+            "embeddings",
+            wanted | {"model_folder": os.path.relpath(model.folder.resolve(), out.resolve())},
+        )
 
         for part in range(PARTS) if first else parts:
             pending_file(out, part).touch()
@@ -57,8 +61,8 @@ class Runner:
             self.updates[part] = PartUpdate(self.out, part, self.source, self.counts)
         return self.updates[part]
 
-    def chunks(self, batches: Iterator[Batch]) -> Iterator[list[Entry]]:
-        for entries, completes in batches:
+    def chunks(self, lots: Iterator[Lot]) -> Iterator[list[Entry]]:
+        for entries, completes in lots:
             wanted = (entry for entry in entries if self.update(part_of(entry.file.path)).wants(entry.file))
             for chunk in chunked(
                 wanted, self.model.spec, self.model.style_encoder.rows, lambda entry: len(entry.data or b"")
@@ -99,9 +103,9 @@ class Runner:
             self.update(part).add(files, {name: values[rows] for name, values in vectors.items()})
         self.unsaved_bytes += sum(values.nbytes for values in vectors.values()) + 200 * len(decoded.things)
 
-    def run(self, batches: Iterator[Batch]) -> None:
+    def run(self, lots: Iterator[Lot]) -> None:
         with progress("embedding", self.source.count) as bar:
-            for decoded in in_threads(self.decode, self.chunks(batches), self.source.mean_size):
+            for decoded in in_threads(self.decode, self.chunks(lots), self.source.mean_size):
                 self.take(decoded)
                 for part in self.completions.popleft():
                     self.update(part).save(complete=True)
@@ -118,9 +122,9 @@ def embed_collection(
     model: Model, source: Source, out: Path, with_content: bool = False, jpegs: DeviceJpegs | None = None
 ) -> Counter[str]:
     """Returns this rank's counts of embedded, unchanged, failed, ignored and removed files."""
-    rank, world = rank_and_world()
+    rank, world, *_ = own_place()
     parts = range(rank, PARTS, world)
-    batches = source.open(parts)
+    lots = source.open(parts)
     device = model.style_encoder.device
     if with_content:
         model.content_encoder  # noqa: B018  # a model without one is refused before the output is touched
@@ -131,7 +135,7 @@ def embed_collection(
     runner = Runner(model, source, out, with_content, jpegs)
     with locked(out, slots=parts):
         claim_output(out, model, source, with_content, parts)
-        runner.run(batches)
+        runner.run(lots)
     counts = runner.counts + Counter(ignored=source.ignored)
     names = ["embedded", "unchanged", "failed", "ignored", *["removed"] * bool(counts["removed"])]
     where = f" The failures are in {out}/_failures-*.jsonl." if counts["failed"] else ""

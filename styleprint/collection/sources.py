@@ -23,7 +23,7 @@ class Entry(NamedTuple):
     data: bytes | None = None  # if it is read already
 
 
-class Batch(NamedTuple):
+class Lot(NamedTuple):
     """Entries in any number. After them, no further entry belongs to the parts that it `completes`."""
 
     entries: Iterable[Entry]
@@ -39,7 +39,7 @@ class Source:
     ignored = 0
     unreachable: Collection[str] = ()  # paths that may be folders, such as a link to a disk that is not mounted
 
-    def open(self, parts: Collection[int]) -> Iterator[Batch]:
+    def open(self, parts: Collection[int]) -> Iterator[Lot]:
         """Fails at once, before any output is touched, if there is nothing to embed."""
         raise NotImplementedError
 
@@ -51,7 +51,7 @@ class FileSource(Source):
     def files(self) -> Iterable[ImageFile]:
         raise NotImplementedError
 
-    def open(self, parts: Collection[int]) -> Iterator[Batch]:
+    def open(self, parts: Collection[int]) -> Iterator[Lot]:
         # Packed into bytes and arrays, a million files take 60 MB and not 300.
         names, numbers = [bytearray() for _ in range(PARTS)], [array("q") for _ in range(PARTS)]
         present, unreachable = 0, set()
@@ -73,7 +73,7 @@ class FileSource(Source):
             rows = zip(names[part].decode().split("\0"), numbers[part][::2], numbers[part][1::2], strict=False)
             return (Entry(ImageFile(*row)) for row in sorted(set(rows)))
 
-        return (Batch(entries(part), [part]) for part in parts)
+        return (Lot(entries(part), [part]) for part in parts)
 
 
 class FolderSource(FileSource):
@@ -116,11 +116,11 @@ class ShardSource(Source):
         self.shards = open_shards(location).shards
         self.root = public(location) if is_remote(location) else os.path.abspath(location)
 
-    def open(self, parts: Collection[int]) -> Iterator[Batch]:
+    def open(self, parts: Collection[int]) -> Iterator[Lot]:
         for shard in self.shards:
             check_size(shard)
         self.count = (total(self.shards) * len(parts) // PARTS) or None
-        return iter([Batch(self.entries(parts), parts)])
+        return iter([Lot(self.entries(parts), parts)])
 
     def entries(self, parts: Collection[int]) -> Iterator[Entry]:
         empty = True

@@ -37,7 +37,7 @@ class Collection:
         self.folder, self.parts = folder, sorted(folder.glob("part-*.parquet"))
         if not self.parts or not (folder / MANIFEST).exists():
             raise UserError(f"there are no embeddings in {folder}. Make them with styleprint embed.")
-        self.manifest = read_record(folder / MANIFEST)
+        self.manifest = read_record(folder / MANIFEST, "embeddings")
         if pending := len(list(folder.glob("_pending-*"))):
             say(f"Warning: {pending} of the {PARTS} parts of {folder} are unfinished. Run styleprint embed again.")
         self.root: str = self.manifest["root"]

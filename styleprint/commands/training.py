@@ -1,10 +1,10 @@
 """The command line that both training stages share."""
 
-import os
 from pathlib import Path
 
 from styleprint.base.console import say, say_next
 from styleprint.base.errors import UserError
+from styleprint.base.ranks import launched_place
 from styleprint.commands.recipe_parser import RecipeParser
 from styleprint.training.recipes import load_config
 from styleprint.training.run import DEFAULT_RUN, Run, StageName
@@ -18,7 +18,7 @@ def train_command(stage: StageName, description: str | None) -> None:
     run = Run(arguments.run)
     resumed = run.config_file.exists() and run.exists()
     config = load_config(arguments.config or (str(run.config_file) if resumed else "demo"), overrides)
-    first_rank = os.environ.get("RANK", "0") == "0"
+    first_rank = launched_place().rank == 0
     if first_rank and not resumed:
         if not arguments.config:
             say("No --config given: using the demo recipe.")
@@ -27,9 +27,8 @@ def train_command(stage: StageName, description: str | None) -> None:
     if stage == "contrastive" and config.content.source:
         raise UserError(f"this recipe takes its content from {config.content.source}: go straight to styleprint train")
 
-    from styleprint.training.stages import (
-        train_through,  # imports torch, so only once the arguments are known to be good
-    )
+    # This imports torch, so only once the arguments are known to be good.
+    from styleprint.training.stages.sequence import train_through
 
     train_through(stage, run, config, arguments.shards)
     if first_rank:

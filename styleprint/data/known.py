@@ -5,12 +5,12 @@ from pathlib import Path
 
 from styleprint.base.errors import UserError
 from styleprint.data.datasets import daiso100, demo, fonts, imagenet, imagenette, mnist
-from styleprint.data.datasets.source import Source
+from styleprint.data.datasets.source import Origin
 from styleprint.data.plan import Item
 from styleprint.data.writer import Packing, write_shards
 
 # name -> its items, and the recipe to suggest
-DATASETS: dict[str, tuple[Callable[[Source], Iterator[Item]], str]] = {
+DATASETS: dict[str, tuple[Callable[[Origin], Iterator[Item]], str]] = {
     "demo": (demo.items, "demo"),
     "mnist": (mnist.mnist_items, "handwriting"),
     "emnist": (mnist.emnist_items, "handwriting"),
@@ -21,8 +21,8 @@ DATASETS: dict[str, tuple[Callable[[Source], Iterator[Item]], str]] = {
 }
 
 
-def prepare(name: str, out: Path, source: Source | None = None) -> None:
-    source = source or Source()
+def prepare(name: str, out: Path, source: Origin | None = None) -> None:
+    source = source or Origin()
     if source.path and not source.path.exists():
         raise UserError(f"the source {source.path} does not exist")
     if (source.labels or source.pattern) and name != "daiso100":

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from styleprint.base.console import progress
-from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.base.errors import UserError
 from styleprint.base.parallel import map_in_processes
 from styleprint.data.catalogue import total
 from styleprint.data.shard import Shard, read_shard
+from styleprint.images.decoding import chunked, decode_chunk
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
 
@@ -26,15 +27,15 @@ class Loaded(NamedTuple):
 
 def load_start(spec: ImageSpec, job: tuple[Shard, int]) -> Loaded:
     shard, count = job
-    images, labels, unreadable = [], [], []
     # Reading a shard to its end checks its count and checksum.
-    for sample in itertools.islice(read_shard(shard), None if count == shard.count else count):
-        try:
-            images.append(spec.read(sample.data))
-            labels.append(sample.labels)
-        except UnreadableImage as error:
-            unreadable.append(f"{sample.path}: {error}")
-    return Loaded(np.array(images, np.uint8).reshape(-1, *spec.shape), labels, unreadable)
+    samples = itertools.islice(read_shard(shard), None if count == shard.count else count)
+    images, labels, unreadable = [], [], []
+    for chunk in chunked(samples, spec):
+        good, pixels, failures = decode_chunk(chunk, lambda sample: spec.read(sample.data), spec)
+        images.append(pixels)
+        labels += [sample.labels for sample in good]
+        unreadable += [f"{sample.path}: {reason}" for sample, reason in failures]
+    return Loaded(np.concatenate(images), labels, unreadable)
 
 
 def quotas(shards: list[Shard], limit: int) -> list[tuple[Shard, int]]:

@@ -53,7 +53,7 @@ def write_shard(out: Path, max_side: int, job: tuple[str, list[Item]]) -> dict[s
     name, items = job
     receipt = out / RECEIPTS / f"{name}.json"
     if receipt.exists() and (out / name).exists():
-        return read_record(receipt)
+        return read_record(receipt, "shards")
     failures = []
     with replacing(out / name) as temporary, tarfile.open(temporary, "w", format=tarfile.USTAR_FORMAT) as tar:
         for number, item in enumerate(items):
@@ -70,8 +70,8 @@ def write_shard(out: Path, max_side: int, job: tuple[str, list[Item]]) -> dict[s
     with (out / name).open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
         shard = {"name": name, "count": len(items) - len(failures), "size": file.tell(), "sha256": checksum}
-    write_record(receipt, {"shard": shard, "failures": failures})
-    return read_record(receipt)
+    write_record(receipt, "shards", {"shard": shard, "failures": failures})
+    return read_record(receipt, "shards")
 
 
 def write_shards(items: Iterable[Item], out: Path, packing: Packing, name: str | None = None) -> None:
@@ -81,11 +81,13 @@ def write_shards(items: Iterable[Item], out: Path, packing: Packing, name: str |
     wanted = plan.summary() | asdict(packing)
     with locked(out):
         if (out / PLAN).exists():
-            refuse_changes(out, read_record(out / PLAN), wanted, "Choose another --out, or delete that folder.")
+            refuse_changes(
+                out, read_record(out / PLAN, "shards"), wanted, "Choose another --out, or delete that folder."
+            )
         if (out / INDEX).exists():
             say(f"{out} is already packed.")
             return
-        write_record(out / PLAN, wanted)
+        write_record(out / PLAN, "shards", wanted)
         splits, failures = write_all(plan, out, packing.max_side)
         if not splits:
             for leftover in (PLAN, RECEIPTS):
@@ -93,7 +95,7 @@ def write_shards(items: Iterable[Item], out: Path, packing: Packing, name: str |
             raise UserError(f"no image could be read; {failures[0]['path']}: {failures[0]['reason']}")
         if failures:
             write_text(out / FAILURES, "".join(json.dumps(failure) + "\n" for failure in failures))
-        write_record(out / INDEX, {"name": name, "labels": list(plan.label_names), "splits": splits})
+        write_record(out / INDEX, "shards", {"name": name, "labels": list(plan.label_names), "splits": splits})
         remove(out / RECEIPTS)
     counts = Counter({split: sum(shard["count"] for shard in shards) for split, shards in splits.items()})
     skipped = f"; {len(failures):,} unreadable, listed in {out / FAILURES}" if failures else ""

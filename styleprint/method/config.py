@@ -24,6 +24,7 @@ class Stage:
 
     Args:
         steps: Optimiser steps.
+        most_steps: The most that `minutes` may give this stage. With it on stage two, stage one takes 85% of them.
         batch_size: Images in one step, over all ranks.
         log_every: Steps between the losses written to TensorBoard.
         monitor_every: Steps between held-out scores and figures, which are also made at the end.
@@ -32,6 +33,7 @@ class Stage:
     """
 
     steps: PositiveInt = 1000
+    most_steps: PositiveInt | None = None
     batch_size: PositiveInt = 256
     log_every: PositiveInt = 25
     monitor_every: PositiveInt = 500
@@ -95,7 +97,6 @@ class Anchor:
         subtract_content: Take the mean of its content neighbours from each descriptor.
         same_content: Share of the images, the most similar in content, that cannot be an image's style partner.
         from_partners: Share of an image's target that is the mean of its style partners' targets.
-        protect_style: Share of the content variance that may be given up to keep strong styles out of it.
     """
 
     descriptor: str | None = None
@@ -103,7 +104,6 @@ class Anchor:
     subtract_content: bool = True
     same_content: ClosedUnitInterval = 0.1
     from_partners: ClosedUnitInterval = 0.6
-    protect_style: ClosedUnitInterval = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +112,6 @@ class Cvae(Stage):
 
     Args:
         network: The style encoder's trained backbone; null leaves only the anchor's descriptor as its input.
-        most_steps: The most that `minutes` may give this stage; stage one then takes most of the budget.
         style_dim: Length of the style vector.
         decoder: mlp is the faster on a CPU; conv suits large images.
         decode_size: Side at which images are reconstructed; null is image.size.
@@ -125,6 +124,8 @@ class Cvae(Stage):
         mine_weight: The paper's lambda_MINE.
         critic_width: Of the critic's two hidden layers.
         neighbourhood: Condition on the mean of this share of the images, the nearest in content; 0 uses z_SI itself.
+        protect_style: Share of the content's variance that the neighbourhood may give up, to keep strong styles
+            out of the condition. It needs the anchor's descriptor.
         bank: Images in the fixed sample that the neighbourhood and the anchor refer to.
         hsic_weight: Of the kernel dependence between style and condition.
         emphasis: Scale each style dimension by its posterior precision to this power.
@@ -132,7 +133,6 @@ class Cvae(Stage):
     """
 
     network: Network | None = "small"
-    most_steps: PositiveInt | None = None
     style_dim: PositiveInt = 32
     decoder: Literal["mlp", "conv"] = "conv"
     decode_size: PositiveInt | None = None
@@ -144,11 +144,16 @@ class Cvae(Stage):
     mine_weight: NonNegativeFloat = 0.01
     critic_width: PositiveInt = 512
     neighbourhood: ClosedUnitInterval = 0.0
+    protect_style: ClosedUnitInterval = 0.0
     bank: PositiveInt = 8192
     hsic_weight: NonNegativeFloat = 0.0
     emphasis: NonNegativeFloat = 0.0
     on_sphere: bool = False
     anchor: Anchor = field(default_factory=Anchor)
+
+    @property
+    def anchored(self) -> bool:
+        return bool(self.anchor.descriptor and self.anchor.weight)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,15 +18,15 @@ def embed_sample(model: Model, folder: Path, labeller: Labeller) -> Embedded:
     files, images = read_sample(folder, model.spec, max(SAMPLE_PIXELS // model.spec.size**2, 256))
     if len(images) < 2:
         raise UserError(f"the figures need at least 2 readable images, and {folder} has {len(images)}")
-    if not model.condition_label:
+    if not model.vocabulary:
         return Embedded(images, model.styles(images), model.contents(images))
     labels = [labeller(file.path) for file in files]
-    values = [row.get(model.condition_label["label"], row.get("folder")) for row in labels]
+    values = [row.get(model.vocabulary.label, row.get("folder")) for row in labels]
     return Embedded(images, model.styles(images), model.label_contents(values))
 
 
 def draw_figures(model: Model, sample: Embedded) -> dict[str, Pixels]:
     originals, views = model.examples()
-    labels = model.condition_label
+    labels = model.record["condition_label"]
     contents = model.one_hot(np.array(labels["examples"])) if labels else model.contents(views)
     return gallery(model.decode, sample, originals, Embedded(views, model.styles(views), contents))

@@ -6,7 +6,7 @@ import numpy as np
 
 from styleprint.analysis import layouts
 from styleprint.analysis.clusters import Clusters, assign, find_clusters
-from styleprint.analysis.gallery import COLUMNS, ROWS
+from styleprint.analysis.gallery import rows_and_columns
 from styleprint.analysis.ties import Tie, find_ties
 from styleprint.analysis.verdict import Verdict, judge
 from styleprint.base.arrays import Indices, Vectors, sample_rows
@@ -37,7 +37,7 @@ class Survey(NamedTuple):
 
 
 def draw_figures(model: Model, images: Pixels, styles: Vectors, contents: Vectors) -> dict[str, list[Pixels]]:
-    rows, columns = layouts.varied(contents, ROWS), layouts.varied(styles, COLUMNS)
+    rows, columns = rows_and_columns(contents, styles)
     full = model.contents(images[rows])
     return {
         "transfer": [layouts.transfer(model.decode, images[rows], full, images[columns], styles[columns])],
@@ -63,7 +63,7 @@ def survey(collection: Collection, model: Model, labeller: Labeller, cluster_cou
     styles, contents = rows.styles[shown.rows], None
     if rows.contents is not None:
         contents = rows.contents[shown.rows]
-    elif not model.condition_label:
+    elif not model.vocabulary:
         contents = model.short_contents(model.contents(shown.images))
     vectors = {"style": styles} | ({} if contents is None else {"content": contents})
     fair = np.isin(shown.rows, drawn)  # without the outliers that were added

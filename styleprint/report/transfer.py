@@ -16,7 +16,7 @@ MAX_GRID_PIXELS = 2**28
 
 def read_contents(model: Model, contents: Sequence[str]) -> tuple[Pixels, Vectors]:
     """The pictures and z_SI of the rows. If labels are the condition, a row is a label's value, shown in zero style."""
-    if not model.condition_label:
+    if not model.vocabulary:
         images = read_pictures(contents, model.spec)
         return images, model.contents(images)
     vectors = model.label_contents(list(contents))

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from styleprint.base.errors import UserError
-from styleprint.base.ranks import local_rank
+from styleprint.base.ranks import own_place
 from styleprint.images.reader import Pixels, to_srgb
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.sessions import gpu_count
@@ -49,7 +49,7 @@ class DeviceJpegs:
             raise UserError(
                 "decoding on the GPU needs the gpu-decode extra: pip install 'styleprint[gpu-decode]'"
             ) from None
-        device_id = local_rank() % gpu_count() if self.on_gpu else None
+        device_id = own_place().local_rank % gpu_count() if self.on_gpu else None
         pipeline = Pipeline(BATCH, HOST_THREADS, device_id, prefetch_queue_depth=1)
         with pipeline:
             jpegs = fn.external_source(name="jpegs", dtype=types.UINT8)

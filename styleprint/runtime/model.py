@@ -9,6 +9,7 @@ import numpy as np
 from styleprint.base.arrays import Indices, Vectors, unit
 from styleprint.base.errors import UserError
 from styleprint.base.records import read_record
+from styleprint.data.vocabulary import Vocabulary
 from styleprint.images.reader import Pixels, decode, read_file
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.fidelity import MOST_MOVEMENT
@@ -51,12 +52,13 @@ class Model:
             )
             raise UserError(f"there is no model in {folder}. {hint}")
         self.folder, self.requested_device = folder, device
-        self.record = read_record(folder / RECORD)
+        self.record = read_record(folder / RECORD, "model")
         self.spec = ImageSpec(**self.record["image"])
         self.identity: str = self.record["identity"]
         self.style_dim: int = self.record["style_dim"]
-        # {"label", "values", "examples"} if labels are the condition, in which case there is no content encoder.
-        self.condition_label: dict[str, Any] | None = self.record["condition_label"]
+        # If labels are the condition, there is no content encoder.
+        label = self.record["condition_label"]
+        self.vocabulary = Vocabulary(label["label"], label["values"]) if label else None
 
     def graph(self, name: str) -> Graph:
         return Graph(self.folder / f"{name}.onnx", self.requested_device, self.spec.size)
@@ -80,7 +82,7 @@ class Model:
 
     @cached_property
     def content_encoder(self) -> Graph:
-        if self.condition_label:
+        if self.vocabulary:
             raise UserError(f"{self.folder} is conditioned on labels, so it has no content vectors for images")
         return self.graph("content_encoder")
 
@@ -111,13 +113,12 @@ class Model:
 
     def label_contents(self, values: list[str | None]) -> Vectors:
         """z_SI from values of the label that is the condition."""
-        assert self.condition_label is not None
-        codes = {value: code for code, value in enumerate(self.condition_label["values"])}
+        assert self.vocabulary is not None
+        label, known = self.vocabulary.label, ", ".join(self.vocabulary.values[:8])
         for value in values:
-            if value not in codes:
-                label, known = self.condition_label["label"], ", ".join(list(codes)[:8])
+            if value not in self.vocabulary.code_of:
                 raise UserError(f"this model takes content from the label {label} ({known}, ...), not from {value}")
-        return self.one_hot(np.array([codes[value] for value in values]))
+        return self.one_hot(self.vocabulary.codes([{label: str(value)} for value in values]))
 
     def decode(self, styles: Vectors, contents: Vectors) -> Pixels:
         images: Pixels = self.decoder(style=styles, content=contents)

@@ -10,7 +10,7 @@ import onnxruntime
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.parallel import usable_cores
-from styleprint.base.ranks import local_rank
+from styleprint.base.ranks import own_place
 
 Device = Literal["auto", "cpu", "cuda"]
 DEVICES = ("auto", "cpu", "cuda")
@@ -47,7 +47,7 @@ def open_on_cuda(path: Path) -> Any:
     if CUDA not in onnxruntime.get_available_providers():
         raise UserError("CUDA is not in use: this onnxruntime is a CPU build. Install onnxruntime-gpu in its place.")
     onnxruntime.preload_dlls()
-    session = open_session(path, (CUDA, {"device_id": local_rank() % gpu_count(), "prefer_nhwc": 1}))
+    session = open_session(path, (CUDA, {"device_id": own_place().local_rank % gpu_count(), "prefer_nhwc": 1}))
     if CUDA not in session.get_providers():
         raise UserError("CUDA is not in use: its libraries did not load. pip install 'onnxruntime-gpu[cuda,cudnn]'")
     return session

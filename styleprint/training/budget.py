@@ -1,12 +1,13 @@
 """Decisions about time: how many steps fit in a budget, and whether compiling repays itself."""
 
 import shutil
+import sys
 import time
 from collections.abc import Callable
 
 import torch
 
-from styleprint.method.config import Config
+from styleprint.method.config import Config, Stage
 from styleprint.training.cluster import Cluster
 from styleprint.training.run import StageName
 
@@ -27,34 +28,39 @@ def stage_seconds(config: Config, stage: StageName, spent: float) -> float | Non
     return budget * share if stage == "contrastive" else max(budget - spent, LEAST_SHARE * budget)
 
 
-def worth_compiling(config: Config, stage: StageName, cluster: Cluster) -> bool:
+def worth_compiling(config: Config, settings: Stage, cluster: Cluster) -> bool:
     """Compiling takes up to two minutes."""
     if config.compile is not None:
         return config.compile
-    settings = getattr(config, stage)
     images = settings.steps * settings.batch_size / cluster.world
     long = config.minutes >= COMPILE_FROM_MINUTES if config.minutes else images >= COMPILE_FROM_IMAGES
     return cluster.device.type == "cuda" and long and bool(shutil.which("gcc"))  # Triton builds its launcher with it
 
 
-def pace(advance: Callable[[], None], deadline: float, cluster: Cluster) -> int:
-    """Time some real steps, and return how many more fit before the deadline. All ranks get one answer."""
+def pace(advance: Callable[[], None], deadline: float, most_steps: int | None, cluster: Cluster) -> int:
+    """Time some real steps, and return how many more fit before the deadline. All ranks get one answer.
+
+    The timed steps count toward `most_steps`.
+    """
 
     def seconds_left() -> float:
         if cluster.device.type == "cuda":
             torch.cuda.synchronize()
         return -cluster.combine(time.monotonic() - deadline)[0]
 
-    at_start = seconds_left()
-    for _ in range(WARM_STEPS):
+    most = most_steps or sys.maxsize
+    spare = int(most * TIMED_SHARE)  # steps that may go to timing
+    if spare <= WARM_STEPS:
+        return most
+    at_start, warming = seconds_left(), 0
+    while warming < WARM_STEPS and (not warming or seconds_left() > at_start / 2):
         advance()
-        if seconds_left() < at_start / 2:
-            break
+        warming += 1
     warm = left = seconds_left()
     timed = 0
-    while not timed or warm - left < min(TIMED_SHARE * warm, 10):
+    while not timed or (warm - left < min(TIMED_SHARE * warm, 10) and warming + timed < spare):
         for _ in range(1 + timed // 4):  # few waits for the device, however short a step is
             advance()
             timed += 1
         left = seconds_left()
-    return max(1, int(left * (1 - RESERVE) * timed / (warm - left)))
+    return max(1, min(int(left * (1 - RESERVE) * timed / (warm - left)), most - warming - timed))

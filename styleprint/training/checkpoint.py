@@ -7,19 +7,19 @@ from typing import Any
 
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
-from torch import Tensor, nn
+from torch import nn
 from torch.optim import Optimizer
 
 from styleprint.base.atomic import replacing
 from styleprint.base.errors import UserError
-from styleprint.base.records import FORMAT_VERSION, parse_record
-
-Tensors = dict[str, Tensor]
+from styleprint.base.records import VERSIONS, parse_record
+from styleprint.method.batch import Tensors, under
+from styleprint.training.upgrades import upgraded_tensors
 
 
 def save_tensors(path: Path, tensors: Tensors, about: dict[str, Any]) -> None:
     dense = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    metadata = {"styleprint": json.dumps({"format_version": FORMAT_VERSION, **about})}
+    metadata = {"styleprint": json.dumps({"format_version": VERSIONS["run"], **about})}
     with replacing(path) as temporary:
         temporary.write_bytes(safetensors.torch.save(dense, metadata))
 
@@ -27,22 +27,10 @@ def save_tensors(path: Path, tensors: Tensors, about: dict[str, Any]) -> None:
 def load_tensors(path: Path) -> tuple[Tensors, dict[str, Any]]:
     try:
         with safe_open(path, "pt") as file:
-            about = parse_record((file.metadata() or {}).get("styleprint", "").encode(), path)
-        return safetensors.torch.load_file(path), about
+            about = parse_record((file.metadata() or {}).get("styleprint", "").encode(), "run", path)
+        return upgraded_tensors(safetensors.torch.load_file(path)), about
     except SafetensorError as error:
         raise UserError(f"{path} is damaged ({error}). Delete it to go on from an earlier checkpoint.") from None
-
-
-def under(prefix: str, tensors: Tensors) -> Tensors:
-    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
-
-
-def load_weights(module: nn.Module, tensors: Tensors) -> None:
-    """Buffers that are fitted to the data start empty, and take their shapes from the file."""
-    for name, buffer in module.named_buffers():
-        if buffer.numel() == 0 and name in tensors:
-            buffer.resize_(tensors[name].shape)
-    module.load_state_dict(tensors)
 
 
 def training_state(module: nn.Module, optimiser: Optimizer) -> Tensors:

@@ -14,10 +14,12 @@ from torch import nn
 
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
+from styleprint.base.ranks import launched_place
 from styleprint.method.config import Precision
-from styleprint.training.hardware import fastest_precision, tune_for_speed, uses_cuda
+from styleprint.training.hardware import fastest_precision, training_gpus, tune_for_speed
 
 Result = TypeVar("Result")
+Module = TypeVar("Module", bound=nn.Module)
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 PATIENCE = timedelta(hours=2)  # ranks wait while the first one counts foreign shards or scores a model
@@ -25,24 +27,25 @@ PATIENCE = timedelta(hours=2)  # ranks wait while the first one counts foreign s
 
 def join_ranks() -> None:
     """Each restart gets its own corner of the store; in the old one, ranks would dial their dead peers' ports."""
-    if uses_cuda() and int(os.environ["LOCAL_RANK"]) >= torch.cuda.device_count():
-        raise UserError(f"more processes were launched on this machine than its {torch.cuda.device_count()} GPUs")
+    gpus, local_rank = training_gpus(), launched_place().local_rank
+    if gpus and local_rank >= gpus:
+        raise UserError(f"more processes were launched on this machine than its {gpus} GPUs")
     store, rank, world = next(dist.rendezvous("env://", timeout=PATIENCE))
     attempt = dist.PrefixStore(f"attempt-{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", store)
-    if uses_cuda():
-        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    backend = "nccl" if uses_cuda() else "gloo"
+    if gpus:
+        torch.cuda.set_device(local_rank)
+    backend = "nccl" if gpus else "gloo"
     dist.init_process_group(backend, store=attempt, rank=rank, world_size=world, timeout=PATIENCE)
 
 
 class Cluster:
     def __init__(self, precision: Precision) -> None:
-        launched = int(os.environ.get("WORLD_SIZE", 1))
+        launched = launched_place().world
         if launched > 1 and not dist.is_initialized():
             join_ranks()
         # Precision is ours, not Accelerate's: the recipe owns it, and so the fp16 scaler runs on a CPU too.
         self.accelerator = Accelerator(
-            cpu=not uses_cuda(),
+            cpu=not training_gpus(),
             mixed_precision="no",
             dynamo_backend="no",
             kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
@@ -92,12 +95,18 @@ class Cluster:
     def mean(self, *values: float) -> list[float]:
         return [total / self.world for total in self.combine(*values, by=dist.ReduceOp.SUM)]
 
-    def share_state(self, module: nn.Module) -> None:
-        """Give every rank the first rank's weights and buffers."""
+    def place(self, module: Module) -> Module:
+        module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return module
+
+    def shared(self, module: Module) -> Module:
+        """The module on this rank's device, with the first rank's weights and buffers."""
+        self.place(module)
         for tensor in module.state_dict().values() if self.world > 1 else ():
             shared = tensor.contiguous()
             dist.broadcast(shared, 0)
             tensor.copy_(shared)
+        return module
 
     def weights_agree(self, module: nn.Module) -> bool:
         sums = [parameter.detach().double().sum().item() for parameter in module.parameters()]

@@ -11,8 +11,10 @@ from styleprint.images.reader import tune_decoders
 from styleprint.method.config import Precision
 
 
-def uses_cuda() -> bool:
-    return torch.cuda.is_available() and os.environ.get("ACCELERATE_USE_CPU", "").lower() not in ("1", "true")
+def training_gpus() -> int:
+    """The GPUs that torch can train on."""
+    forbidden = os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true")
+    return 0 if forbidden or not torch.cuda.is_available() else torch.cuda.device_count()
 
 
 def fastest_precision(device: torch.device) -> Precision:

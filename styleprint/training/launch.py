@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import torch
 from torch.distributed.elastic.multiprocessing.api import SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 from torch.distributed.launcher.api import LaunchConfig, elastic_launch
@@ -10,9 +9,9 @@ from torch.distributed.launcher.api import LaunchConfig, elastic_launch
 from styleprint.base.console import run_plainly, say
 from styleprint.base.errors import UserError
 from styleprint.method.config import Config
-from styleprint.training.hardware import uses_cuda
+from styleprint.training.hardware import training_gpus
 from styleprint.training.run import Run
-from styleprint.training.stages import train_through
+from styleprint.training.stages.sequence import train_through
 
 
 def train_in_processes(run: Run, config: Config, shards: str, processes: int) -> None:
@@ -31,7 +30,7 @@ def train_in_processes(run: Run, config: Config, shards: str, processes: int) ->
 
 def train_on_all_gpus(run: Run, config: Config, shards: str) -> None:
     """As many GPUs as share the batches evenly."""
-    gpus = torch.cuda.device_count() * uses_cuda()
+    gpus = training_gpus()
     batches = (config.contrastive.batch_size, config.cvae.batch_size)
     usable = max((count for count in range(1, gpus + 1) if not any(size % count for size in batches)), default=1)
     if usable < gpus:

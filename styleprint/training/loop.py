@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -14,20 +14,14 @@ from styleprint.base.console import progress
 from styleprint.base.errors import UserError
 from styleprint.base.hashing import stable_hash
 from styleprint.images.reader import Pixels
+from styleprint.method.batch import Batch, Tensors, under
 from styleprint.method.config import Config, Stage
 from styleprint.method.objectives.objective import Objective
 from styleprint.training.board import Board
 from styleprint.training.budget import pace, worth_compiling
-from styleprint.training.checkpoint import (
-    load_tensors,
-    load_weights,
-    restore_optimiser,
-    save_tensors,
-    training_state,
-    under,
-)
+from styleprint.training.checkpoint import load_tensors, restore_optimiser, save_tensors, training_state
 from styleprint.training.cluster import Cluster
-from styleprint.training.data.feed import Batch, Feed, Position
+from styleprint.training.data.feed import Feed, Position
 from styleprint.training.optimisers import rate_factor, set_rate
 from styleprint.training.run import Run, StageName, with_steps
 from styleprint.training.step import build_step
@@ -47,9 +41,11 @@ class Job:
     run: Run
     name: StageName
     config: Config
+    settings: Stage
     objective: Objective
     feed: Feed
     monitor: Monitor | None  # on the first rank
+    also_kept: Tensors = field(default_factory=dict)  # with the final weights
 
 
 class Window:
@@ -66,11 +62,11 @@ class Loop:
     def __init__(self, job: Job, cluster: Cluster, deadline: float | None = None) -> None:
         """With a `deadline` on the monotonic clock, a new stage takes as many steps as fit before it."""
         self.job, self.cluster, self.deadline = job, cluster, deadline
-        self.settings: Stage = getattr(job.config, job.name)
+        self.settings = job.settings
         self.steps = self.settings.steps
         self.done, self.position = 0, Position()
         self.paced = 0  # steps that were timed before the schedule began
-        self.optimise = build_step(job.objective, cluster, worth_compiling(job.config, job.name, cluster))
+        self.optimise = build_step(job.objective, cluster, worth_compiling(job.config, job.settings, cluster))
         self.window = Window()
         self.board: Board | None = None
         self.scores: dict[str, float] = {}
@@ -108,7 +104,7 @@ class Loop:
         self.window.waited += time.monotonic() - asked
         # Randomness is a function of the step, so a checkpoint needs no generator state.
         self.generator.manual_seed(stable_hash(self.job.config.seed, self.job.name, self.done, self.cluster.rank))
-        self.rate = factor * self.job.objective.recipe.learning_rate
+        self.rate = factor * self.job.objective.optimisation.learning_rate
         set_rate(self.optimise.optimiser, self.rate)
         self.window.totals = self.window.totals + self.optimise(batch)
         self.window.steps += 1
@@ -117,9 +113,7 @@ class Loop:
 
     def set_steps(self, batches: Iterator[Batch], deadline: float) -> None:
         job = self.job
-        further = pace(lambda: self.advance(batches, PACING_RATE), deadline, self.cluster)
-        if job.name == "cvae":
-            further = min(further, job.config.cvae.most_steps or further)
+        further = pace(lambda: self.advance(batches, PACING_RATE), deadline, self.settings.most_steps, self.cluster)
         self.paced, self.steps = self.done, self.done + further
         self.cluster.on_main(lambda: job.run.store(with_steps(job.run.config(), job.name, self.steps)))
         self.cluster.say(f"The time budget allows {self.steps:,} {job.name} steps.")
@@ -200,7 +194,7 @@ class Loop:
         if not checkpoints:
             return
         tensors, about = load_tensors(checkpoints[-1])
-        load_weights(job.objective, under("model/", tensors))
+        job.objective.load_state_dict(under("model/", tensors))
         restore_optimiser(self.optimise.optimiser, tensors)
         if about["scaler"]:
             self.optimise.scaler.load_state_dict(about["scaler"])
@@ -221,7 +215,7 @@ class Loop:
         def save_weights() -> None:
             self.check_weights()
             about: dict[str, Any] = {"steps": self.done, "scores": self.scores, **job.objective.about()}
-            save_tensors(job.run.weights(job.name), job.objective.kept(), about)
+            save_tensors(job.run.weights(job.name), job.objective.kept() | job.also_kept, about)
             for checkpoint in job.run.checkpoints(job.name):
                 checkpoint.unlink()
 

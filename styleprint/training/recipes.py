@@ -11,6 +11,7 @@ from jsonargparse import ArgumentError, ArgumentParser
 
 from styleprint.base.errors import UserError
 from styleprint.method.config import Config
+from styleprint.training.upgrades import upgraded_recipe
 
 SHIPPED = Path(__file__).parents[2] / "configs"
 
@@ -61,7 +62,7 @@ def load_config(recipe: str, overrides: Sequence[str] = ()) -> Config:
         raise UserError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(values, dict):
         raise UserError(f"{file} must hold keys and values, such as seed: 1")
-    return to_config(values, overrides)
+    return to_config(upgraded_recipe(values), overrides)
 
 
 def plain(config: Config) -> dict[str, Any]:

@@ -37,7 +37,7 @@ class Run:
     def record(self) -> dict[str, Any]:
         if not self.exists():
             raise UserError(f"there is no run in {self.folder}. Train one with: styleprint train")
-        return read_record(self.folder / RECORD)
+        return read_record(self.folder / RECORD, "run")
 
     def config(self) -> Config:
         return load_config(str(self.config_file))
@@ -85,7 +85,7 @@ class Run:
             for stage in filter(self.started, STAGES):
                 config = with_steps(config, stage, getattr(stored, stage).steps)
         record = {"shards": self.portable(shards), "data": data, "demo": demo, "seconds_spent": seconds_spent}
-        write_record(self.folder / RECORD, record)
+        write_record(self.folder / RECORD, "run", record)
         self.store(config)
         return config
 
@@ -105,4 +105,4 @@ class Run:
 
     def note_seconds_spent(self, seconds: float) -> None:
         """How much of the `minutes` budget stage one took."""
-        write_record(self.folder / RECORD, self.record() | {"seconds_spent": seconds})
+        write_record(self.folder / RECORD, "run", self.record() | {"seconds_spent": seconds})

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
+from styleprint.method.batch import Batch
 from styleprint.method.objectives.objective import Objective
 from styleprint.training.cluster import Cluster
-from styleprint.training.data.feed import Batch
 from styleprint.training.optimisers import build_optimiser
 
 EAGER_STEPS = 3  # before capture: they compile, pick kernels and make the optimiser's state
@@ -16,7 +16,7 @@ class Step:
 
     def __init__(self, objective: Objective, cluster: Cluster, compiled: bool) -> None:
         self.cluster = cluster
-        self.optimiser = build_optimiser(objective, objective.recipe, objective.unscheduled())
+        self.optimiser = build_optimiser(objective, objective.optimisation, objective.unscheduled())
         self.scaler = torch.amp.GradScaler(cluster.device.type, enabled=cluster.precision == "fp16")
         self.model = cluster.accelerator.prepare_model(objective)
         if compiled:
@@ -28,7 +28,6 @@ class Step:
         with self.cluster.autocast():
             values = self.model(batch)
         self.cluster.accelerator.backward(self.scaler.scale(values["loss"]))
-        self.scaler.unscale_(self.optimiser)  # LARS needs the true gradients
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.names = list(values)

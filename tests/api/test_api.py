@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from styleprint import StyleModel, UnreadableImage, UserError
-from tests.support import stored_styles, write
+from tests.support import encoded, noise, stored_styles, write
 
 
 @pytest.fixture(scope="module")
@@ -53,11 +53,33 @@ def test_bad_input_is_named_and_never_skipped(api, shapes, tmp_path):
 def test_packing_the_runner_and_the_api_never_import_torch(model_folder, shapes):
     program = f"""
 import importlib, pkgutil, sys
-import infer, shards, styleprint
-for package in (infer, shards):
-    for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+import styleprint
+for folder in ("base", "images", "data", "runtime", "collection", "analysis", "report"):
+    for module in pkgutil.walk_packages([f"{{styleprint.__path__[0]}}/{{folder}}"], f"styleprint.{{folder}}."):
         importlib.import_module(module.name)
+for program in ("shards.pack", "shards.prepare", "shards.verify", "infer.embed", "infer.search", "infer.report"):
+    importlib.import_module(program)
 styleprint.StyleModel.load({str(model_folder)!r}).embed({str(shapes / "arc/1_00.png")!r})
 print([name for name in ("torch", "webdataset", "accelerate", "jsonargparse") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_importing_and_embedding_change_nothing_in_the_users_process(model_folder, tmp_path):
+    large = write(tmp_path / "large.png", encoded(noise(0, 40, 40).convert("P")))
+    program = f"""
+import logging, os, signal, warnings
+import cv2, numpy, onnxruntime
+from PIL import Image
+
+def state():
+    settings = Image.MAX_IMAGE_PIXELS, cv2.getNumThreads(), cv2.utils.logging.getLogLevel(), logging.root.level
+    return *settings, list(warnings.filters), dict(os.environ), signal.getsignal(signal.SIGINT)
+
+Image.MAX_IMAGE_PIXELS = 100  # the file is past this limit, and within ours
+before = state()
+from styleprint import *
+assert StyleModel.load({str(model_folder)!r}).embed({str(large)!r}).any()
+assert state() == before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

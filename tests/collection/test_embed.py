@@ -2,7 +2,9 @@ import errno
 import json
 import os
 import shutil
+import signal
 import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,20 @@ from styleprint.images.listing import as_name
 from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import gpu_count
 from tests.support import command, encoded, noise, refusal, run, stored_styles, tar_bytes, write
+
+KILLED_MID_WRITE = """
+import itertools, os, signal, pyarrow.parquet as pq
+from infer.embed import main
+
+def write_table(table, file, *rest, calls=itertools.count(), write=pq.write_table, **options):
+    write(table, file, *rest, **options)
+    if next(calls) == 5:
+        os.truncate(file, 100)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+pq.write_table = write_table
+main()
+"""
 
 
 @pytest.fixture
@@ -43,6 +59,17 @@ def assert_each_row_is_its_file(model, images, out):
         assert np.abs(style - alone).max() < 1e-4, path
 
 
+def in_chunks_of_four(model, monkeypatch):
+    """Returns a list that fills with the paths of each chunk that is decoded."""
+    chunks, decode = [], runner.Runner.decode
+    monkeypatch.setattr(model.style_encoder, "rows", 4)
+    monkeypatch.setattr("styleprint.images.decoding.CHUNK_PIXELS", 1)
+    monkeypatch.setattr(
+        runner.Runner, "decode", lambda self, chunk: chunks.append([e.file.path for e in chunk]) or decode(self, chunk)
+    )
+    return chunks
+
+
 def test_the_command_says_where_it_runs_and_its_output_opens_in_pandas(model_folder, shapes, tmp_path):
     said = run("infer.embed", "--images", shapes, "--model", model_folder, "--with-content", cwd=tmp_path).stderr
     assert (
@@ -55,7 +82,7 @@ def test_the_command_says_where_it_runs_and_its_output_opens_in_pandas(model_fol
 
 
 def test_bad_files_first_last_and_filling_a_batch_shift_no_rows(model, images, tmp_path, monkeypatch):
-    monkeypatch.setattr("styleprint.images.decoding.CHUNK_PIXELS", 1)  # batches of 4
+    chunks = in_chunks_of_four(model, monkeypatch)
     crowd = [name for name in (f"bad/{number}.png" for number in range(1500)) if part_of(name) == 0][:9]
     for name in ("!first.jpg", "zz_last.jpg", *crowd):
         write(images / name, encoded(noise(0), "JPEG")[:700])
@@ -64,6 +91,7 @@ def test_bad_files_first_last_and_filling_a_batch_shift_no_rows(model, images, t
     embed(model, images, tmp_path / "out")
     assert_each_row_is_its_file(model, images, tmp_path / "out")
     assert len(failures(tmp_path / "out")) == 12 and failures(tmp_path / "out")["empty.png"] == "the file is empty"
+    assert max(map(len, chunks)) == 4 and any(len(chunk) == 4 and set(chunk) <= set(crowd) for chunk in chunks)
     assert "caf\\xe9.png" in stored_styles(tmp_path / "out")
 
 
@@ -149,7 +177,7 @@ def test_lists_and_shards_give_the_folders_vectors(model, shapes, shape_shards, 
 
 def test_shards_that_break_midway_keep_old_rows_and_saved_new_ones(model, tmp_path, monkeypatch):
     monkeypatch.setattr(runner, "SAVE_BYTES", 0)
-    monkeypatch.setattr("styleprint.images.decoding.CHUNK_PIXELS", 1)
+    in_chunks_of_four(model, monkeypatch)
 
     def shard(name, count):
         return write(tmp_path / "shards" / name, tar_bytes({f"{n}.png": encoded(noise(n)) for n in range(count)}))
@@ -177,11 +205,10 @@ def test_after_a_kill_a_full_disk_or_a_damaged_part_a_rerun_gives_each_file_one_
     model, images, tmp_path, monkeypatch
 ):
     out = tmp_path / "out"
-    job = subprocess.Popen(command("infer.embed", "--images", images, "--model", model.folder, "--out", out))
-    while job.poll() is None and not any(out.glob("part-0[3-9]*")):
-        pass
-    job.kill()
-    job.wait()
+    job = subprocess.run(
+        [sys.executable, "-c", KILLED_MID_WRITE, "--images", images, "--model", model.folder, "--out", out]
+    )
+    assert job.returncode == -signal.SIGKILL and 0 < len(stored_styles(out)) < 60 and any(out.glob("_tmp-*"))
 
     def fill_up(table, file, *_, **__):
         file.write_bytes(b"PAR1")

@@ -18,7 +18,7 @@ from scipy.io import savemat
 
 from styleprint.base.errors import UserError
 from styleprint.data.catalogue import open_shards, total
-from styleprint.data.datasets.source import Source, download
+from styleprint.data.datasets.source import Origin, download
 from styleprint.data.known import prepare
 from styleprint.data.shard import read_shards
 from styleprint.images.reader import decode
@@ -29,7 +29,7 @@ JPEG = encoded(noise(0), "JPEG")
 
 def prepared(name, tmp_path, source, **labels):
     """path -> (split, labels, bytes)"""
-    prepare(name, tmp_path / "out", Source(source, **labels))
+    prepare(name, tmp_path / "out", Origin(source, **labels))
     splits = open_shards(str(tmp_path / "out")).splits
     return {s.path: (split, s.labels, s.data) for split, shards in splits.items() for s in read_shards(shards)}
 
@@ -51,7 +51,7 @@ def test_emnist_is_turned_upright_and_labelled_by_character(tmp_path):
 
 
 def test_real_mnist_has_its_published_counts(real_data, tmp_path):
-    prepare("mnist", tmp_path, Source(real_data / "mnist"))
+    prepare("mnist", tmp_path, Origin(real_data / "mnist"))
     assert {name: total(shards) for name, shards in open_shards(str(tmp_path)).splits.items()} == {
         "train": 60000,
         "test": 10000,

@@ -1,6 +1,5 @@
 import pickle
 import threading
-import time
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -67,7 +66,7 @@ def test_a_pipe_url_runs_no_shell(tmp_path):
 def server(shape_shards, monkeypatch):
     """Serves the shards. Under /flaky/ each tar breaks off, then stalls, then arrives; under /dead/ it never does."""
     monkeypatch.setattr(reader, "RETRY_PAUSES", (0, 0, 0))
-    monkeypatch.setenv("STYLEPRINT_STALL_SECONDS", "0.5")
+    monkeypatch.setenv("STYLEPRINT_STALL_SECONDS", "2")
     asked = Counter()
 
     class Handler(BaseHTTPRequestHandler):
@@ -83,7 +82,8 @@ def server(shape_shards, monkeypatch):
                 asked[name] += 1
                 failing = mode == "flaky" and name.endswith(".tar") and asked[name] <= 2
                 self.wfile.write(data[: len(data) * asked[name] // 4] if failing else data)
-                time.sleep(1.5 if failing and asked[name] == 2 else 0)
+                if failing and asked[name] == 2:
+                    self.rfile.read()  # silent until the client gives up
 
         do_HEAD = do_GET
 

@@ -5,8 +5,8 @@ import torch
 
 from styleprint.analysis.scores import Truth, neighbour_scores
 from styleprint.method.config import Anchor
-from styleprint.method.style.anchor import StyleTarget
-from styleprint.method.style.conditions import Neighbourhood
+from styleprint.method.style.anchor import fit_target
+from styleprint.method.style.conditions import fit_neighbourhood
 
 
 @pytest.fixture
@@ -18,9 +18,7 @@ def crossed():
 
 
 def fitted(vectors, share=0.08, texture=None, protect=0.0):
-    neighbourhood = Neighbourhood(share, protect)
-    neighbourhood.fit(vectors, texture)
-    return neighbourhood
+    return fit_neighbourhood(vectors, share, texture, protect)
 
 
 def spread_within(vectors, labels):
@@ -55,8 +53,8 @@ def test_a_strong_style_is_kept_out_of_the_content(crossed):
 def test_the_anchor_finds_style_under_stronger_content_without_labels(crossed):
     content, style, contents, styles = crossed
     descriptors, truth = styles + 3 * contents.flip(1), Truth(content.numpy(), {"style": style.numpy()})
-    neighbourhood, target = fitted(contents), StyleTarget(Anchor(from_partners=0), 12)
-    target.fit(descriptors, contents, neighbourhood)
+    neighbourhood = fitted(contents)
+    target = fit_target(descriptors, contents, neighbourhood, Anchor(from_partners=0), 12)
     targets = target(descriptors, contents, neighbourhood.neighbours(contents), neighbourhood)
     before, after = (neighbour_scores(vectors.numpy(), truth) for vectors in (descriptors, targets))
     assert before["content_match"] > 0.9 and after["content_match"] < 0.3

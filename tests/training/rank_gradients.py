@@ -7,10 +7,10 @@ from torch.nn import functional as F
 
 from styleprint.method.gather import gather
 from styleprint.method.objectives.hsic import hsic
+from styleprint.method.objectives.methods import METHODS
 from styleprint.method.objectives.moco import info_nce
 from styleprint.training.cluster import Cluster
 from styleprint.training.recipes import load_config
-from styleprint.training.stages import METHODS
 
 cluster = Cluster("fp32")
 torch.manual_seed(0)

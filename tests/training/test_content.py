@@ -7,8 +7,8 @@ import torchvision
 
 from styleprint.base.errors import UserError
 from styleprint.method.config import Content
-from styleprint.method.style.content import open_content
 from styleprint.training.run import Run
+from styleprint.training.stages.content import open_content
 
 
 def source(name, size=None):

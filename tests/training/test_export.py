@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 
@@ -5,19 +6,25 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
+from PIL import Image
 
 from styleprint import StyleModel
 from styleprint.base.errors import UserError
+from styleprint.collection.runner import embed_collection
+from styleprint.collection.sources import FolderSource
 from styleprint.data.catalogue import open_shards
+from styleprint.data.labels import Labeller
 from styleprint.data.loading import load_images
+from styleprint.data.packing import folder_items
 from styleprint.data.shard import read_shards
+from styleprint.data.writer import Packing, write_shards
 from styleprint.method.augment.views import to_images, to_pixels
-from styleprint.method.style.model import load_networks
 from styleprint.training.export import folder, graphs
 from styleprint.training.recipes import load_config
 from styleprint.training.run import Run
-from styleprint.training.stages import train_through
-from tests.support import ROOT, TINY, refusal, run, stored_styles
+from styleprint.training.stages.sequence import train_through
+from styleprint.training.stages.style import load_networks
+from tests.support import ROOT, TINY, encoded, refusal, run, stored_styles, write
 
 
 @pytest.mark.parametrize("batch", [1, 3, 17])
@@ -41,11 +48,17 @@ def test_the_graphs_run_on_bare_onnxruntime_and_match_pytorch(trained, shape_sha
 
 
 @torch.no_grad()
-def test_the_runners_vector_is_the_one_training_computes_from_the_shards(trained, model):
-    shards = open_shards(str(trained[0] / "shards")).splits["train"]
-    images = load_images(shards, model.spec, 1000).images
-    expected = load_networks(Run(trained[0])).style(to_pixels(torch.from_numpy(images))).numpy()
-    stored = stored_styles(trained[0] / "embeddings")
+def test_the_runners_vector_is_the_one_training_computes_from_the_shards(trained, model, shapes, tmp_path):
+    sizes = itertools.cycle([(90, 50), (20, 27), (64, 64), (33, 130)])
+    for number, (file, size) in enumerate(zip(sorted(shapes.rglob("*.png"))[::10], sizes, strict=False)):
+        image = Image.open(file).convert("RGB").resize(size)
+        write(tmp_path / f"images/{number}.jpg", encoded(image, "JPEG" if number % 3 else "PNG"))
+    write_shards(folder_items(tmp_path / "images", Labeller()), tmp_path / "shards", Packing(held_out=0))
+    embed_collection(model, FolderSource(tmp_path / "images"), tmp_path / "embeddings")
+    shards, finished = open_shards(str(tmp_path / "shards")).shards, Run(trained[0])
+    images = load_images(shards, finished.config().image, 1000).images
+    expected = load_networks(finished).style(to_pixels(torch.from_numpy(images))).numpy()
+    stored = stored_styles(tmp_path / "embeddings")
     assert np.abs(np.stack([stored[sample.path] for sample in read_shards(shards)]) - expected).max() < 1e-4
 
 

@@ -1,11 +1,10 @@
 import errno
-import os
 import shutil
 import signal
 import subprocess
-import time
+import sys
 from pathlib import Path
-from unittest import mock
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -17,19 +16,35 @@ from styleprint.training.checkpoint import load_tensors
 from styleprint.training.loop import Loop
 from styleprint.training.recipes import load_config
 from styleprint.training.run import STAGES, Run
-from styleprint.training.stages import train_through
-from tests.support import TINY, command, refusal, run
+from styleprint.training.stages.sequence import train_through
+from tests.support import TINY, refusal, run
 
 LONGER = [*TINY, "--contrastive.steps", "40", "--cvae.steps", "60"]
 OFTEN = ["--contrastive.checkpoint_every", "2", "--cvae.checkpoint_every", "2"]
 
 
-def start_until(arguments, condition):
-    job = subprocess.Popen(command("train.cvae", *arguments), stderr=subprocess.PIPE, text=True, start_new_session=True)
-    while not condition():
-        assert job.poll() is None, job.stderr.read()
-        time.sleep(0.005)
-    return job
+SIGNALLED = """
+import os, sys
+from styleprint.commands.training import train_command
+from styleprint.commands.program import run_command
+from styleprint.training.loop import Loop
+
+stage, step, number = sys.argv.pop(1), int(sys.argv.pop(1)), int(sys.argv.pop(1))
+attend = Loop.attend
+
+def signal_then_attend(loop):
+    if (loop.job.name, loop.done) == (stage, step):
+        os.killpg(0, number)  # as a scheduler does: the loader's workers get it too
+    attend(loop)
+
+Loop.attend = signal_then_attend
+run_command(lambda: train_command("cvae", None))
+"""
+
+
+def signalled(stage, step, number, arguments):
+    program = [sys.executable, "-c", SIGNALLED, *map(str, (stage, step, int(number), *arguments))]
+    return subprocess.run(program, stderr=subprocess.PIPE, text=True, start_new_session=True, timeout=300)
 
 
 def same_weights(first, second):
@@ -47,14 +62,11 @@ def test_a_killed_run_ends_bit_identical_to_an_undisturbed_one(shape_shards, tmp
     run("train.cvae", "--shards", shape_shards, "--run", calm.folder, *LONGER, *data)
     arguments = ["--shards", shape_shards, "--run", killed.folder, *LONGER, *OFTEN, *data]
 
-    job = start_until(arguments, lambda: killed.checkpoints("contrastive"))
-    job.kill()
-    job.communicate()
+    assert signalled("contrastive", 7, signal.SIGKILL, arguments).returncode == -signal.SIGKILL
+    assert len(killed.checkpoints("contrastive")) == 2
 
-    job = start_until(arguments, lambda: killed.checkpoints("cvae"))
-    os.killpg(job.pid, signal.SIGTERM)  # as a scheduler does: the loader's workers get it too
-    said = job.communicate(timeout=20)[1]
-    assert job.returncode != 0 and "stopped after saving" in said and "Traceback" not in said
+    job = signalled("cvae", 11, signal.SIGTERM, arguments)
+    assert job.returncode != 0 and "stopped after saving cvae step 11" in job.stderr and "Traceback" not in job.stderr
     assert len(killed.checkpoints("cvae")) <= 2
 
     assert "Resuming cvae" in run("train.cvae", *arguments).stderr
@@ -122,25 +134,39 @@ def test_checkpoints_are_also_made_by_time(shape_shards, tmp_path, monkeypatch):
     assert saved == list(range(1, 8))
 
 
-def test_a_time_budget_becomes_steps_once(shape_shards, tmp_path, monkeypatch):
-    def stop_once_paced(loop):
-        loop.cluster.terminated = True
-        attend(loop)
+@pytest.fixture
+def step_clock(monkeypatch):
+    """Time passes only in training steps, at a tenth of a second each."""
+    clock, advance = SimpleNamespace(now=1000.0), Loop.advance
 
-    attend = Loop.attend
+    def timed_advance(*arguments):
+        clock.now += 0.1
+        advance(*arguments)
+
+    monkeypatch.setattr(Loop, "advance", timed_advance)
+    for module in ("budget", "stages.sequence"):
+        monkeypatch.setattr(f"styleprint.training.{module}.time", SimpleNamespace(monotonic=lambda: clock.now))
+
+
+def steps_taken(folder, stage):
+    return load_tensors(Run(folder).weights(stage))[1]["steps"]
+
+
+def test_a_time_budget_becomes_steps_once(shape_shards, tmp_path, monkeypatch, step_clock):
     with monkeypatch.context() as patch, pytest.raises(UserError, match="stopped after saving"):
-        patch.setattr(Loop, "attend", stop_once_paced)
+        stop_at(20, patch)
         train(shape_shards, tmp_path, "--minutes", "0.2")
     budgeted = Run(tmp_path).config().contrastive.steps
+    assert 55 <= budgeted <= 60  # half of 12 s
     train(shape_shards, tmp_path, "--minutes", "0.2")
-    assert load_tensors(Run(tmp_path).weights("contrastive"))[1]["steps"] == budgeted != 8
+    assert steps_taken(tmp_path, "contrastive") == budgeted
 
 
-def test_a_time_budget_gives_stage_two_no_more_than_its_most_steps(shape_shards, tmp_path):
-    overrides = [*TINY, "--content.source", "labels", "--minutes", "0.2", "--cvae.most_steps", "3"]
-    with mock.patch("styleprint.training.loop.pace", return_value=10_000):
-        train_through("cvae", Run(tmp_path), load_config("handwriting", overrides), str(shape_shards))
-    assert Run(tmp_path).config().cvae.steps == 3
+@pytest.mark.parametrize("most", [3, 120])
+def test_a_time_budget_gives_stage_two_no_more_than_its_most_steps(shape_shards, tmp_path, step_clock, most):
+    overrides = [*TINY, "--content.source", "labels", "--minutes", "5", "--cvae.most_steps", str(most)]
+    train_through("cvae", Run(tmp_path), load_config("handwriting", overrides), str(shape_shards))
+    assert steps_taken(tmp_path, "cvae") == Run(tmp_path).config().cvae.steps == most
 
 
 def test_two_jobs_cannot_share_a_run_folder(shape_shards, tmp_path):

@@ -3,14 +3,17 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from styleprint.method.augment.views import to_pixels
-from styleprint.method.objectives.cvae import Cvae
+from styleprint.method.objectives.cvae import ConditionalVae
+from styleprint.method.objectives.methods import METHODS
+from styleprint.method.objectives.objective import Optimisation
 from styleprint.method.style.content import ContentPlan, ContentSource
+from styleprint.method.style.descriptors import fit_measure
 from styleprint.method.style.model import StyleNetworks
+from styleprint.method.style.prepared import observe, prepare
 from styleprint.training.cluster import Cluster
-from styleprint.training.monitors import feature_deviation
-from styleprint.training.optimisers import LARS_TRUST, Recipe, build_optimiser, rate_factor
+from styleprint.training.optimisers import LARS_TRUST, build_optimiser, rate_factor
 from styleprint.training.recipes import load_config
-from styleprint.training.stages import METHODS
+from styleprint.training.stages.monitors import feature_deviation
 from styleprint.training.step import Step
 
 SMALL = [
@@ -34,12 +37,10 @@ def objective(name, *overrides):
     if name in METHODS:
         return METHODS[name](load_config("handwriting", [*SMALL, "--contrastive.method", name, *overrides]))
     config = load_config(name, ["--cvae.network", "small", *overrides])
-    networks = StyleNetworks(config, ContentSource(ContentPlan("trained", "small", 32, 1)), pretrained=False)
-    reference = batch(64)
-    if networks.encoder.descriptor:
-        networks.encoder.descriptor.prime(reference["image"])
-    networks.fit(networks.observe(to_pixels(reference["image"]), reference))
-    return Cvae(config, networks)
+    content, images = ContentSource(ContentPlan("trained", "small", 32, 1)), batch(64)["image"]
+    measure = fit_measure("patches", config.image, images) if config.cvae.anchor.descriptor else None
+    prepared = prepare(config.cvae, content, measure, observe(content, measure, to_pixels(images), None))
+    return ConditionalVae(config, StyleNetworks(config, prepared), cached=False)
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
@@ -53,7 +54,8 @@ def test_a_step_moves_the_trained_weights_and_no_others(name, precision):
         assert step(batch()).isfinite().all()
     moved = {key for key, value in trained.state_dict().items() if not torch.equal(value, before[key])}
     assert {key for key, value in trained.named_parameters() if value.requires_grad and value.ndim > 1} <= moved
-    assert not [key for key in moved if key.startswith(("networks.content", "networks.condition", "networks.target"))]
+    assert not [key for key in moved if key.startswith("networks.prepared")]
+    assert name in METHODS or any(key.startswith("networks.prepared") for key in before)
 
 
 @pytest.mark.parametrize("name", ["moco", "vicreg", "paper/mnist"])
@@ -112,10 +114,19 @@ def test_the_moco_queue_keeps_the_newest_keys_at_any_batch_size(size):
 
 def test_lars_moves_a_matrix_by_a_fixed_share_of_its_norm():
     layer = torch.nn.Linear(5, 5)
-    before, optimiser = layer.weight.detach().clone(), build_optimiser(layer, Recipe("lars", 2.0, 0.0))
+    before, optimiser = layer.weight.detach().clone(), build_optimiser(layer, Optimisation("lars", 2.0, 0.0))
     (1000 * layer(torch.ones(5)).sum()).backward()
     optimiser.step()
     assert (layer.weight - before).norm().item() == pytest.approx(2 * LARS_TRUST * before.norm().item(), rel=1e-3)
+
+
+def test_lars_never_waits_for_the_device():
+    layer = torch.nn.Linear(5, 5)
+    optimiser = build_optimiser(layer, Optimisation("lars", 2.0, 1e-6))
+    layer(torch.ones(5)).sum().backward()
+    with HostWaits() as waits:
+        optimiser.step()
+    assert waits.found == []
 
 
 def test_the_rate_warms_up_and_then_falls_to_nothing():

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from styleprint.base.errors import UserError
-from styleprint.data.datasets.source import Source
+from styleprint.data.datasets.source import Origin
 from styleprint.data.labels import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.plan import Item
 
 
-def items(source: Source) -> Iterator[Item]:
+def items(source: Origin) -> Iterator[Item]:
     root = source.required("the folder of its photos")
     if not (source.labels or source.pattern):
         raise UserError("daiso100 needs --labels TABLE, or a --pattern such as '{item}/{lighting}_{angle}.jpg'")

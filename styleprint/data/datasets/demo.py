@@ -8,7 +8,7 @@ from pathlib import Path
 
 from styleprint.base.errors import UserError
 from styleprint.data.datasets.glyph import Face, draw_glyph
-from styleprint.data.datasets.source import Source
+from styleprint.data.datasets.source import Origin
 from styleprint.data.plan import Item
 
 FOLDER = Path(__file__).with_name("demo_fonts")
@@ -21,7 +21,7 @@ VARIANTS = 24
 HELD_OUT_VARIANTS = 4
 
 
-def items(source: Source) -> Iterator[Item]:
+def items(source: Origin) -> Iterator[Item]:
     if source.path:
         raise UserError("the demo takes no --source; for your own fonts, prepare `fonts`")
     draws = random.Random(0)

@@ -13,7 +13,7 @@ from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.hashing import stable_hash
 from styleprint.data.datasets.glyph import Face, draw_glyph
-from styleprint.data.datasets.source import Source
+from styleprint.data.datasets.source import Origin
 from styleprint.data.plan import Item
 
 HIRAGANA = "あいうえおかきくけこさしすせそたちつてとなにぬねのはひふへほまみむめもやゆよらりるれろわをん"
@@ -66,7 +66,7 @@ def font_files(root: Path) -> list[Path]:
     return sorted(path for path in files if not repeats.intersection(path.parents) and path.name[0] != ".")
 
 
-def items(source: Source) -> Iterator[Item]:
+def items(source: Origin) -> Iterator[Item]:
     root = source.required("a Google Fonts checkout or a folder of fonts")
     logging.getLogger("fontTools").setLevel(logging.ERROR)
     found: dict[str, Typeface] = {}

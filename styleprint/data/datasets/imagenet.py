@@ -8,7 +8,7 @@ from pathlib import Path
 
 from styleprint.base.errors import UserError
 from styleprint.data.datasets.archive import archived_item, entries
-from styleprint.data.datasets.source import Source
+from styleprint.data.datasets.source import Origin
 from styleprint.data.labels import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.plan import Item
@@ -75,7 +75,7 @@ def split_items(root: Path, folder: Path) -> Iterator[Item]:
         yield item._replace(path=f"val/{item.path}", labels={"split": "val", "class": classes[item.path]})
 
 
-def items(source: Source) -> Iterator[Item]:
+def items(source: Origin) -> Iterator[Item]:
     root = source.required(f"the folder that holds {TRAIN_TAR}, or train and val folders, or ILSVRC")
     root = root.parent if root.name == TRAIN_TAR else root
     images = root / "ILSVRC/Data/CLS-LOC" if (root / "ILSVRC").is_dir() else root

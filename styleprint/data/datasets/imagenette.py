@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from styleprint.base.errors import UserError
-from styleprint.data.datasets.source import Source, download
+from styleprint.data.datasets.source import Origin, download
 from styleprint.data.labels import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.plan import Item
@@ -29,7 +29,7 @@ def archive_items(archive: Path) -> Iterator[Item]:
         raise UserError(f"{archive} is damaged: {error}") from None
 
 
-def items(source: Source) -> Iterator[Item]:
+def items(source: Origin) -> Iterator[Item]:
     path = source.path or download(*ARCHIVE)
     if path.is_file():
         return archive_items(path)

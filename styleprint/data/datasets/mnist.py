@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from styleprint.base.errors import UserError
-from styleprint.data.datasets.source import Source, download
+from styleprint.data.datasets.source import Origin, download
 from styleprint.data.plan import Item
 from styleprint.images.reader import Pixels, encode
 
@@ -62,12 +62,12 @@ def idx_items(source: Path | None, prefix: str, split: str, label: str, transpos
         yield Item(f"{split}/{number:06d}.png", {"split": split, label: CLASSES[index]}, load, zlib.crc32(image))
 
 
-def mnist_items(source: Source) -> Iterator[Item]:
+def mnist_items(source: Origin) -> Iterator[Item]:
     for prefix, split in (("train", "train"), ("t10k", "test")):
         yield from idx_items(source.path, prefix, split, "digit", transposed=False)
 
 
-def emnist_items(source: Source) -> Iterator[Item]:
+def emnist_items(source: Origin) -> Iterator[Item]:
     path = source.path or download(*EMNIST_ARCHIVE)
     for split in ("train", "test"):
         yield from idx_items(path, f"emnist-byclass-{split}", split, "character", transposed=True)

@@ -7,7 +7,7 @@ from styleprint.base.console import say
 from styleprint.base.errors import UserError
 
 
-class Source(NamedTuple):
+class Origin(NamedTuple):
     path: Path | None = None
     labels: Path | None = None
     pattern: str | None = None

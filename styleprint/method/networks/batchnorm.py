@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from styleprint.method.gather import gather, world_size
-from styleprint.training.hardware import uses_cuda
 
 SPLITS = 4
 
@@ -57,4 +56,4 @@ def replace_batchnorm(module: nn.Module, kind: Callable[..., _BatchNorm]) -> Non
 
 def normalise_over_ranks(module: nn.Module) -> None:
     if world_size() > 1:
-        replace_batchnorm(module, nn.SyncBatchNorm if uses_cuda() else GlobalBatchNorm)
+        replace_batchnorm(module, nn.SyncBatchNorm if torch.distributed.get_backend() == "nccl" else GlobalBatchNorm)

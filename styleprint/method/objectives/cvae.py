@@ -8,15 +8,14 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from styleprint.method.augment.views import random_view, resized, to_pixels
+from styleprint.method.batch import Batch
 from styleprint.method.config import Config
 from styleprint.method.gather import gather
 from styleprint.method.networks.frozen import exact
 from styleprint.method.objectives.hsic import hsic
 from styleprint.method.objectives.mine import Critic, InformationMeter
-from styleprint.method.objectives.objective import Objective
+from styleprint.method.objectives.objective import Objective, Optimisation
 from styleprint.method.style.model import StyleNetworks
-from styleprint.training.data.feed import Batch
-from styleprint.training.optimisers import Recipe
 
 ACTIVE_VARIANCE = 0.01
 METER_WIDTH = 128
@@ -32,26 +31,37 @@ def squared_error(decoded: Tensor, pixels: Tensor, values: int | None) -> Tensor
     return F.mse_loss(decoded, pixels) * (values or pixels[0].numel())
 
 
-class Cvae(Objective):
-    def __init__(self, config: Config, networks: StyleNetworks) -> None:
+def step_pixels(images: Tensor, config: Config) -> Tensor:
+    """What the frozen networks are shown of uint8 images."""
+    return random_view(images, config.augment, config.image.size) if config.cvae.augment else to_pixels(images)
+
+
+class ConditionalVae(Objective):
+    def __init__(self, config: Config, networks: StyleNetworks, cached: bool) -> None:
+        """If the givens are `cached`, each batch brings its own, and no frozen network runs in a step."""
         super().__init__()
-        self.config, self.networks = config, networks
-        settings = config.cvae
-        self.critic = Critic(settings.style_dim, networks.condition.width, settings.critic_width)
-        self.meter = InformationMeter(settings.style_dim, networks.condition.width, METER_WIDTH)
-        self.recipe = Recipe("adamw", settings.learning_rate, 0.0)
-        self.examples: dict[str, Tensor] = {}
+        self.config, self.networks, self.cached = config, networks, cached
+        settings, condition_width = config.cvae, networks.prepared.condition.width
+        self.critic = Critic(settings.style_dim, condition_width, settings.critic_width)
+        self.meter = InformationMeter(settings.style_dim, condition_width, METER_WIDTH)
+        self.optimisation = Optimisation("adamw", settings.learning_rate, 0.0)
+        self.weights = {
+            "reconstruction": 1.0,
+            "kl": settings.kl_weight,
+            "hsic": settings.hsic_weight,
+            "anchor": settings.anchor.weight,
+        }
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         config, settings, networks = self.config, self.config.cvae, self.networks
         images = batch["image"]
-        pixels = random_view(images, config.augment, config.image.size) if settings.augment else to_pixels(images)
-        fixed = batch if "condition" in batch else networks.derive(networks.observe(pixels, batch))
-        condition = fixed["condition"]  # [N, C]
+        pixels = step_pixels(images, config)
+        given = batch if self.cached else networks.prepared(pixels, batch.get("label"))
+        condition = given["condition"]  # [N, C]
         if settings.variation:  # style that the condition cannot know, so the code must carry it alike for all content
             pixels = random_view(images, config.augment.of_the_hand(settings.variation), config.image.size)
 
-        mean, log_variance = networks.encoder(pixels, fixed.get("descriptor"))  # [N, Z] each
+        mean, log_variance = networks.encoder(pixels, given["descriptor"])  # [N, Z] each
         z_sd = mean + torch.randn_like(mean) * (log_variance / 2).exp()
         decoded = networks.painter(torch.cat([z_sd, condition], dim=1))
         bound = self.critic(z_sd, condition, settings.mine_weight)
@@ -64,17 +74,15 @@ class Cvae(Objective):
             }
             if settings.hsic_weight:
                 terms["hsic"] = hsic(gather(mean), gather(condition))
-            if "target" in fixed:
-                terms["anchor"] = F.mse_loss(mean, fixed["target"])
-        weights = {"kl": settings.kl_weight, "hsic": settings.hsic_weight, "anchor": settings.anchor.weight}
-        loss = sum((weights.get(name, 1) * term for name, term in terms.items()), -bound - meter_bound)
+            if settings.anchored:
+                terms["anchor"] = F.mse_loss(mean, given["target"])
+        loss = sum((self.weights[name] * term for name, term in terms.items()), -bound - meter_bound)
         active = (mean.detach().var(dim=0) > ACTIVE_VARIANCE).sum()
         logged = {"critic_bound": bound, "mutual_information": information, "active_dimensions": active}
         return {"loss": loss, **terms, **logged}
 
     def kept(self) -> dict[str, Tensor]:
-        weights = {f"networks/{name}": tensor for name, tensor in self.networks.state_dict().items()}
-        return weights | {f"examples/{name}": tensor for name, tensor in self.examples.items()}
+        return {f"networks/{name}": tensor for name, tensor in self.networks.state_dict().items()}
 
     def about(self) -> dict[str, Any]:
-        return {"content": asdict(self.networks.content.plan)}
+        return {"content": asdict(self.networks.prepared.content.plan)}

@@ -10,8 +10,8 @@ from styleprint.method.config import Config
 from styleprint.method.gather import gather
 from styleprint.method.networks.batchnorm import SplitBatchNorm, replace_batchnorm
 from styleprint.method.networks.heads import mlp
+from styleprint.method.objectives.objective import Optimisation
 from styleprint.method.objectives.siamese import Siamese
-from styleprint.training.optimisers import Recipe
 
 KEY_DIM = 128
 QUEUE_BLOCK = 4096
@@ -44,7 +44,7 @@ def info_nce(q: Tensor, k: Tensor, queue: Tensor, temperature: float) -> Tensor:
 
 
 class Moco(Siamese):
-    published = Recipe("sgd", 0.03, 1e-4)
+    published = Optimisation("sgd", 0.03, 1e-4)
     queue: Tensor
     cursor: Tensor
     waiting: Tensor  # the last step's keys: compiled code may read the queue at any point after its update

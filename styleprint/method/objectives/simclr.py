@@ -10,8 +10,8 @@ from styleprint.method.networks.backbones import SMALL_IMAGE
 from styleprint.method.networks.batchnorm import normalise_over_ranks
 from styleprint.method.networks.frozen import exact
 from styleprint.method.networks.heads import mlp
+from styleprint.method.objectives.objective import Optimisation
 from styleprint.method.objectives.siamese import Siamese
-from styleprint.training.optimisers import Recipe
 
 
 def nt_xent(first: Tensor, second: Tensor, temperature: float) -> Tensor:
@@ -24,7 +24,7 @@ def nt_xent(first: Tensor, second: Tensor, temperature: float) -> Tensor:
 
 
 class Simclr(Siamese):
-    published = Recipe("lars", 0.3, 1e-6)
+    published = Optimisation("lars", 0.3, 1e-6)
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)

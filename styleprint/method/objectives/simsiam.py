@@ -8,8 +8,8 @@ from torch.nn import functional as F
 from styleprint.method.config import Config
 from styleprint.method.networks.batchnorm import normalise_over_ranks
 from styleprint.method.networks.heads import mlp
+from styleprint.method.objectives.objective import Optimisation
 from styleprint.method.objectives.siamese import Siamese
-from styleprint.training.optimisers import Recipe
 
 
 def negative_cosine(prediction: Tensor, projection: Tensor) -> Tensor:
@@ -18,7 +18,7 @@ def negative_cosine(prediction: Tensor, projection: Tensor) -> Tensor:
 
 
 class Simsiam(Siamese):
-    published = Recipe("sgd", 0.05, 1e-4)
+    published = Optimisation("sgd", 0.05, 1e-4)
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)

@@ -8,8 +8,8 @@ from styleprint.method.gather import gather
 from styleprint.method.networks.batchnorm import normalise_over_ranks
 from styleprint.method.networks.frozen import exact
 from styleprint.method.networks.heads import mlp
+from styleprint.method.objectives.objective import Optimisation
 from styleprint.method.objectives.siamese import Siamese
-from styleprint.training.optimisers import Recipe
 
 
 def variance_term(z: Tensor) -> Tensor:
@@ -35,7 +35,7 @@ def vicreg(first: Tensor, second: Tensor) -> dict[str, Tensor]:
 
 
 class Vicreg(Siamese):
-    published = Recipe("lars", 0.2, 1e-6)
+    published = Optimisation("lars", 0.2, 1e-6)
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)

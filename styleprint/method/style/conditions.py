@@ -18,17 +18,17 @@ class Standardised(Frozen):
     centre: Tensor
     scale: Tensor
 
-    def __init__(self, content_width: int) -> None:
-        super().__init__()
-        self.width = content_width
-        self.to_be_fitted("centre", "scale")
-
-    def fit(self, content: Tensor, texture: Tensor | None) -> None:
-        self.centre = content.mean(dim=0)
-        self.scale = 1 / ((content - self.centre).std().view(1) + 1e-8)
+    @property
+    def width(self) -> int:
+        return len(self.centre)
 
     def forward(self, content: Tensor) -> Tensor:
         return (content - self.centre) * self.scale
+
+
+def fit_standardised(content: Tensor) -> Standardised:
+    centre = content.mean(dim=0)
+    return Standardised(centre=centre, scale=1 / ((content - centre).std().view(1) + 1e-8))
 
 
 def without_styles(centred: Tensor, texture: Tensor, budget: float) -> Tensor:
@@ -51,21 +51,9 @@ class Neighbourhood(Frozen):
     bank: Tensor
     scale: Tensor
 
-    def __init__(self, share: float, protect_style: float) -> None:
-        super().__init__()
-        self.width, self.share, self.protect_style = BANK_WIDTH, share, protect_style
-        self.to_be_fitted("centre", "axes", "bank", "scale")
-
-    def fit(self, content: Tensor, texture: Tensor | None) -> None:
-        self.centre = content.mean(dim=0)
-        centred = content - self.centre
-        if texture is not None and self.protect_style:
-            keep = without_styles(F.normalize(centred), texture, self.protect_style)
-            self.axes = keep @ principal_axes(centred @ keep, self.width)
-        else:
-            self.axes = principal_axes(centred, self.width)
-        self.bank = self.place(content)
-        self.scale = 1 / (self.average(self.bank, self.neighbours(content[:1024])).std().view(1) + 1e-8)
+    def __init__(self, share: float, **fitted: Tensor) -> None:
+        super().__init__(**fitted)
+        self.width, self.share = BANK_WIDTH, share
 
     def place(self, content: Tensor) -> Tensor:
         return F.normalize((content - self.centre) @ self.axes)
@@ -81,13 +69,22 @@ class Neighbourhood(Frozen):
             weights = ((similarity - edge + 1e-3) / ramp).clamp(0, 1)
             return weights / weights.sum(dim=1, keepdim=True)
 
-    @staticmethod
-    def average(rows: Tensor, weights: Tensor) -> Tensor:
-        with exact(rows):
-            return weights @ rows
-
     def of(self, weights: Tensor) -> Tensor:
-        return self.average(self.bank, weights) * self.scale
+        with exact(weights):
+            return weights @ self.bank * self.scale
 
     def forward(self, content: Tensor) -> Tensor:
         return self.of(self.neighbours(content))
+
+
+def fit_neighbourhood(content: Tensor, share: float, texture: Tensor | None, protect_style: float) -> Neighbourhood:
+    centre = content.mean(dim=0)
+    centred = content - centre
+    if texture is not None and protect_style:
+        keep = without_styles(F.normalize(centred), texture, protect_style)
+        axes = keep @ principal_axes(centred @ keep, BANK_WIDTH)
+    else:
+        axes = principal_axes(centred, BANK_WIDTH)
+    fitted = {"centre": centre, "axes": axes, "bank": F.normalize(centred @ axes)}
+    unscaled = Neighbourhood(share, **fitted, scale=content.new_ones(1))
+    return Neighbourhood(share, **fitted, scale=1 / (unscaled(content[:1024]).std().view(1) + 1e-8))

@@ -1,12 +1,16 @@
 """Fixed descriptions of how an image looks, from which the anchor picks what is shared across content."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from styleprint.base.errors import UserError
+from styleprint.base.neighbours import k_means
 from styleprint.images.spec import ImageSpec
 from styleprint.method.augment.views import to_pixels
+from styleprint.method.batch import Tensors, under
 from styleprint.method.networks.backbones import Normalise, timm_model
 from styleprint.method.networks.frozen import Frozen, exact
 from styleprint.method.style.projection import Projection
@@ -18,22 +22,19 @@ FLAT = 0.05  # a patch that deviates less is background
 LAYOUT_CELLS = 4
 
 
+class Measure(Frozen):
+    """From pixels to raw blocks of values, texture first."""
+
+    widths: tuple[int, ...]  # the principal components to keep of each block
+
+
 class Descriptor(Frozen):
-    """`measure` gives raw blocks of values. Each block's principal components follow, texture first."""
+    """A measure, then each block's principal components."""
 
-    projections: nn.ModuleList
-    width: int
-
-    def prime(self, images: Tensor) -> None:
-        """Fit what `measure` needs, from uint8 reference images."""
-
-    def measure(self, pixels: Tensor) -> list[Tensor]:
-        raise NotImplementedError
-
-    def fit(self, blocks: list[Tensor]) -> None:
-        for projection, block in zip(self.projections, blocks, strict=True):
-            assert isinstance(projection, Projection)
-            projection.fit(block)
+    def __init__(self, measure: Measure, projections: Iterable[Projection]) -> None:
+        super().__init__()
+        self.measure, self.projections = measure, nn.ModuleList(projections)
+        self.width = sum(measure.widths)
 
     def project(self, blocks: list[Tensor]) -> Tensor:
         return torch.cat([project(block) for project, block in zip(self.projections, blocks, strict=True)], dim=1)
@@ -42,36 +43,13 @@ class Descriptor(Frozen):
         return self.project(self.measure(pixels))
 
 
-def k_means(points: Tensor, count: int, rounds: int = 10) -> Tensor:
-    centres = points[torch.randint(len(points), (count,))]
-    for _ in range(rounds):
-        members = F.one_hot(torch.cdist(points, centres).argmin(dim=1), count).float()
-        sizes = members.sum(dim=0)[:, None]
-        centres = torch.where(sizes > 0, members.T @ points / sizes.clamp(min=1), centres)
-    return centres
-
-
-class Patches(Descriptor):
+class Patches(Measure):
     """How often each of a learnt set of tiny patches occurs: edge profiles, stroke ends, serifs and corners."""
 
+    widths = (WORDS,)
     words: Tensor
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.width = WORDS
-        self.projections = nn.ModuleList([Projection(WORDS)])
-        self.to_be_fitted("words")
-
-    def prime(self, images: Tensor) -> None:
-        pixels = to_pixels(images[: 1 + 2**19 // (images.shape[1] * images.shape[2])])
-        patches = F.unfold(pixels, PATCH).mT.flatten(0, 1)
-        patches = patches[torch.randperm(len(patches), device=patches.device)]
-        busy = patches[patches.std(dim=1) > FLAT][:20_000]
-        ground = patches.median(dim=0).values  # the first word; it is not counted
-        words = torch.cat([ground[None], k_means(busy if len(busy) else patches[:20_000], WORDS - 1)])
-        self.words = words.view(WORDS, -1, PATCH, PATCH)
-
-    def measure(self, pixels: Tensor) -> list[Tensor]:
+    def forward(self, pixels: Tensor) -> list[Tensor]:
         with exact(pixels):
             # Minus half the squared distance to each word, but for a term that the softmax cancels.
             gain = SHARPNESS / self.words[0].numel()
@@ -84,19 +62,22 @@ class Patches(Descriptor):
             return [(counts / counts.sum(dim=1, keepdim=True)).sqrt()]
 
 
-class EarlyLayers(Descriptor):
+class EarlyLayers(Measure):
     """Of a pretrained network: each channel's mean and deviation (texture), and where it is active (layout)."""
+
+    widths = (128, 128)
 
     def __init__(self, name: str, spec: ImageSpec, pretrained: bool) -> None:
         super().__init__()
-        self.model = timm_model(name, features_only=True, out_indices=(0, 1, 2, 3), pretrained=pretrained)
+        self.model = timm_model(
+            name.removeprefix("timm:"), features_only=True, out_indices=(0, 1, 2, 3), pretrained=pretrained
+        )
         if self.model.feature_info.reduction() != [2, 4, 8, 16] or spec.size % 32:
-            raise UserError(f"the descriptor timm:{name} must have a ResNet's strides, and image.size a multiple of 32")
+            raise UserError(f"the descriptor {name} must have a ResNet's strides, and image.size a multiple of 32")
         self.normalise = Normalise(self.model)
-        self.size, self.width = spec.size, 256
-        self.projections = nn.ModuleList([Projection(128), Projection(128)])
+        self.eval()
 
-    def measure(self, pixels: Tensor) -> list[Tensor]:
+    def forward(self, pixels: Tensor) -> list[Tensor]:
         texture, cells = [], []
         for stage, maps in enumerate(self.model(self.normalise(pixels))):
             maps = maps.float()
@@ -111,5 +92,23 @@ class EarlyLayers(Descriptor):
         return [torch.cat(texture, dim=1), layout.flatten(1)]
 
 
-def build_descriptor(name: str, spec: ImageSpec, pretrained: bool) -> Descriptor:
-    return Patches() if name == "patches" else EarlyLayers(name.removeprefix("timm:"), spec, pretrained)
+def learn_words(images: Tensor) -> Tensor:
+    """[WORDS, C, PATCH, PATCH] from uint8 images. The first word is the ground, and is not counted."""
+    pixels = to_pixels(images[: 1 + 2**19 // (images.shape[1] * images.shape[2])].cpu())
+    patches = F.unfold(pixels, PATCH).mT.flatten(0, 1)
+    patches = patches[torch.randperm(len(patches))]
+    busy = patches[patches.std(dim=1) > FLAT]
+    words = k_means((busy if len(busy) >= WORDS else patches)[:20_000].numpy(), WORDS - 1, rounds=10, tries=1)
+    return torch.cat([patches.median(dim=0).values[None], torch.from_numpy(words)]).view(WORDS, -1, PATCH, PATCH)
+
+
+def fit_measure(name: str, spec: ImageSpec, images: Tensor) -> Measure:
+    return Patches(words=learn_words(images)) if name == "patches" else EarlyLayers(name, spec, pretrained=True)
+
+
+def restore_descriptor(name: str, spec: ImageSpec, tensors: Tensors) -> Descriptor:
+    stored = under("measure.", tensors)
+    measure = Patches(**stored) if name == "patches" else EarlyLayers(name, spec, pretrained=False)
+    measure.load_state_dict(stored)
+    blocks = range(len(measure.widths))
+    return Descriptor(measure, (Projection(**under(f"projections.{block}.", tensors)) for block in blocks))

@@ -7,7 +7,6 @@ from torch.nn import functional as F
 from styleprint.method.config import Config
 from styleprint.method.networks.backbones import build_backbone
 from styleprint.method.networks.heads import mlp
-from styleprint.method.style.descriptors import build_descriptor
 
 HIDDEN = 512
 LOG_VARIANCE = (-12.0, 6.0)
@@ -16,22 +15,23 @@ LOG_VARIANCE = (-12.0, 6.0)
 class StyleEncoder(nn.Module):
     precision: Tensor  # running mean of the posterior's, for each dimension
 
-    def __init__(self, config: Config, pretrained: bool) -> None:
+    def __init__(self, config: Config, described: int) -> None:
+        """`described` is the width of the descriptor, or 0."""
         super().__init__()
-        settings, name = config.cvae, config.cvae.anchor.descriptor
+        settings = config.cvae
         self.backbone = build_backbone(settings.network, config.image) if settings.network else None
-        self.descriptor = build_descriptor(name, config.image, pretrained) if name else None
-        width = sum(part.width for part in (self.backbone, self.descriptor) if part)
+        width = described + (self.backbone.width if self.backbone else 0)
         self.head = nn.Linear(width, 2 * settings.style_dim)
-        self.correction = mlp(width, HIDDEN, 2 * settings.style_dim, normalised=True) if self.descriptor else None
+        self.correction = mlp(width, HIDDEN, 2 * settings.style_dim, normalised=True) if described else None
+        self.described = described
         self.power, self.on_sphere = settings.emphasis, settings.on_sphere
         self.register_buffer("precision", torch.ones(settings.style_dim))
 
-    def forward(self, pixels: Tensor, descriptors: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """The mean and log variance [N, Z]. `descriptors` spares measuring them again."""
+    def forward(self, pixels: Tensor, descriptors: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean and log variance [N, Z]."""
         parts = [self.backbone(pixels).float()] if self.backbone else []
-        if self.descriptor:
-            parts.append((self.descriptor(pixels) if descriptors is None else descriptors) * self.descriptor.width**0.5)
+        if self.described:
+            parts.append(descriptors * self.described**0.5)
         features = torch.cat(parts, dim=1)
         output = self.head(features) + self.correction(features) if self.correction else self.head(features)
         mean, log_variance = output.float().chunk(2, dim=1)

@@ -4,10 +4,9 @@ import torch
 from torch import Tensor
 
 from styleprint.method.augment.views import random_view, to_images
+from styleprint.method.batch import Batch, Tensors
 from styleprint.method.config import Config
 from styleprint.method.style.projection import principal_axes
-from styleprint.training.checkpoint import Tensors
-from styleprint.training.data.feed import Batch
 
 IMAGES = 17
 CONTENT_DIM = 128  # of the content vectors that are stored with embeddings

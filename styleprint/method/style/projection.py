@@ -15,22 +15,17 @@ def principal_axes(centred: Tensor, count: int) -> Tensor:
 
 
 class Projection(Frozen):
-    """Standardises its input, then keeps `width` components, whose variances add up to 1."""
-
     centre: Tensor
     axes: Tensor
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.width = width
-        self.to_be_fitted("centre", "axes")
-
-    def fit(self, rows: Tensor) -> None:
-        self.centre, deviation = rows.mean(dim=0), rows.std(dim=0)
-        deviation = deviation + 0.05 * deviation.mean() + 1e-8  # a nearly constant column is noise
-        axes = principal_axes((rows - self.centre) / deviation, self.width) / deviation[:, None]
-        self.axes = axes / (((rows - self.centre) @ axes).var(dim=0).sum().sqrt() + 1e-8)
 
     def forward(self, rows: Tensor) -> Tensor:
         with exact(rows):
             return (rows - self.centre) @ self.axes
+
+
+def fit_projection(rows: Tensor, width: int) -> Projection:
+    """It standardises its input, then keeps `width` components, whose variances add up to 1."""
+    centre, deviation = rows.mean(dim=0), rows.std(dim=0)
+    deviation = deviation + 0.05 * deviation.mean() + 1e-8  # a nearly constant column is noise
+    axes = principal_axes((rows - centre) / deviation, width) / deviation[:, None]
+    return Projection(centre=centre, axes=axes / (((rows - centre) @ axes).var(dim=0).sum().sqrt() + 1e-8))

@@ -1,6 +1,7 @@
 """A run's data: the choice between memory and streaming, and the fixed samples that fitting and scoring use."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,13 +12,14 @@ from styleprint.base.parallel import usable_cores
 from styleprint.data.catalogue import open_shards, total, with_counts
 from styleprint.data.loading import Loaded, load_images
 from styleprint.data.shard import Shard
+from styleprint.data.vocabulary import Vocabulary
 from styleprint.images.spec import ImageSpec
+from styleprint.method.batch import Batch
 from styleprint.method.config import Config
 from styleprint.training.cluster import Cluster
-from styleprint.training.data.feed import Batch
+from styleprint.training.data.feed import Feed
 from styleprint.training.data.resident import Resident
 from styleprint.training.data.stream import Reading, Stream
-from styleprint.training.data.vocabulary import Vocabulary
 
 MAX_RESIDENT = 100_000
 FEWEST_IMAGES = 16
@@ -45,7 +47,7 @@ def open_splits(location: str) -> Splits:
 
 
 def as_batch(loaded: Loaded, vocabulary: Vocabulary | None) -> Batch:
-    labels = {"label": vocabulary.codes(loaded.labels)} if vocabulary else {}
+    labels = {"label": torch.from_numpy(vocabulary.codes(loaded.labels))} if vocabulary else {}
     return {"image": torch.from_numpy(loaded.images), **labels}
 
 
@@ -75,13 +77,21 @@ class Dataset:
     def held_out_sample(self, spec: ImageSpec, count: int) -> Loaded:
         return load_images(self.splits.held_out, spec, count)
 
-    def feed(self, spec: ImageSpec, batch_size: int, vocabulary: Vocabulary | None = None) -> Resident | Stream:
+    def feed(
+        self,
+        spec: ImageSpec,
+        batch_size: int,
+        vocabulary: Vocabulary | None = None,
+        extend: Callable[[Batch], Batch] | None = None,
+    ) -> Feed:
+        """`extend` works out further columns, once, for data that fits in memory."""
         cluster, seed = self.cluster, self.config.seed
         if batch_size % cluster.world or batch_size < 2 * cluster.world:
             raise UserError(f"the batch size {batch_size} must split evenly over {cluster.world} ranks, 2 or more each")
         if self.fits_in_memory(spec):
             loaded = self.everything(spec)
-            return Resident(as_batch(loaded, vocabulary), batch_size, seed, cluster, len(loaded.unreadable))
+            columns = as_batch(loaded, vocabulary)
+            return Resident(extend(columns) if extend else columns, batch_size, seed, cluster, len(loaded.unreadable))
         if total(self.splits.train) < cluster.world:
             raise UserError(f"there are fewer training images than the {cluster.world} ranks")
         workers = min(self.workers(), total(self.splits.train) // cluster.world)

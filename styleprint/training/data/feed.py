@@ -1,12 +1,9 @@
 """What the training loop asks of its data."""
 
 from collections.abc import Generator
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
-from torch import Tensor
-
-# "image": uint8 [N, H, W, C]; "label": int64 [N] if labels are the condition; and what an objective has cached.
-Batch: TypeAlias = dict[str, Tensor]
+from styleprint.method.batch import Batch
 
 
 class Position(NamedTuple):

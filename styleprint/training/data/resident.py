@@ -6,8 +6,9 @@ from collections.abc import Generator
 import numpy as np
 import torch
 
+from styleprint.method.batch import Batch
 from styleprint.training.cluster import Cluster
-from styleprint.training.data.feed import Batch, Position
+from styleprint.training.data.feed import Position
 
 
 class Resident:

@@ -10,16 +10,17 @@ import torch
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from webdataset.filters import shuffle
 
-from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.base.errors import UserError
 from styleprint.base.parallel import follow_parent
 from styleprint.data.catalogue import total
 from styleprint.data.shard import Sample, Shard, read_shard
-from styleprint.images.reader import Pixels
+from styleprint.data.vocabulary import Vocabulary
+from styleprint.images.decoding import decode_chunk
 from styleprint.images.spec import ImageSpec
+from styleprint.method.batch import Batch
 from styleprint.training.cluster import Cluster
-from styleprint.training.data.feed import Batch, Position
+from styleprint.training.data.feed import Position
 from styleprint.training.data.order import share, spans
-from styleprint.training.data.vocabulary import Vocabulary
 
 SHUFFLE_BUFFER = 1000  # encoded samples in each consumer
 
@@ -56,26 +57,16 @@ def endless_samples(reading: Reading, worker: int, first_epoch: int, skip: int) 
 
 def decode_batch(reading: Reading, samples: list[Sample]) -> tuple[Batch, int]:
     """An unreadable image gives its place to another of the batch, so positions never depend on decoding."""
-    images = torch.empty(len(samples), *reading.spec.shape, dtype=torch.uint8)
-    if get_worker_info():
-        images.share_memory_()  # the main process maps it, with no copy
-    pixels: Pixels = images.numpy()
-    good, bad, reason = [], [], ""
-    for row, sample in enumerate(samples):
-        try:
-            pixels[row] = reading.spec.read(sample.data)
-            good.append(row)
-        except UnreadableImage as error:
-            bad.append(row)
-            reason = f"{sample.path}: {error}"
+    good, pixels, failures = decode_chunk(samples, lambda sample: reading.spec.read(sample.data), reading.spec)
     if not good:
-        raise UserError(f"a whole batch of images is unreadable ({reason}). Run styleprint verify.")
-    for row, other in zip(bad, itertools.cycle(good)):
-        pixels[row], samples[row] = pixels[other], samples[other]
-    batch = {"image": images}
+        sample, reason = failures[0]
+        raise UserError(f"a whole batch of images is unreadable ({sample.path}: {reason}). Run styleprint verify.")
+    batch = {"image": torch.from_numpy(pixels)}
     if reading.vocabulary:
-        batch["label"] = reading.vocabulary.codes([sample.labels for sample in samples])
-    return batch, len(bad)
+        batch["label"] = torch.from_numpy(reading.vocabulary.codes([sample.labels for sample in good]))
+    if failures:
+        batch = {name: column[torch.arange(len(samples)) % len(good)] for name, column in batch.items()}
+    return batch, len(failures)
 
 
 class Batches(IterableDataset[tuple[Batch, int] | UserError]):

@@ -14,13 +14,15 @@ from styleprint.base.errors import UserError
 from styleprint.base.records import read_record, write_record
 from styleprint.images.reader import encode
 from styleprint.method.augment.views import to_pixels
-from styleprint.method.style.model import StyleNetworks, load_networks
+from styleprint.method.batch import under
+from styleprint.method.style.model import StyleNetworks
 from styleprint.runtime.model import CONTENT_AXES, EXAMPLES, RECORD
-from styleprint.training.checkpoint import load_tensors, under
-from styleprint.training.export.graphs import ContentEncoder, Decoder, Graph, StyleEncoder, write_graph
+from styleprint.training.checkpoint import load_tensors
+from styleprint.training.export.graphs import CodesToImage, Exportable, ImageToContent, ImageToStyle, write_graph
 from styleprint.training.export.half import write_half
 from styleprint.training.export.parity import check_parity
 from styleprint.training.run import Run
+from styleprint.training.stages.style import load_networks
 
 PAIRS = 10
 
@@ -36,7 +38,7 @@ def export_run(run: Run, out: Path) -> None:
         raise UserError(f"{run.folder} has not finished training: styleprint train --run {run.folder}")
     refuse_foreign(out, RECORD)
     if (out / RECORD).exists():
-        if read_record(out / RECORD)["identity"] != identity(run):
+        if read_record(out / RECORD, "model")["identity"] != identity(run):
             raise UserError(f"{out} holds another model. Choose another --out, or delete that folder.")
         say(f"{out} is already exported.")
         return
@@ -48,18 +50,18 @@ def export_run(run: Run, out: Path) -> None:
         pairs = np.concatenate([np.hstack(list(kept[name][:PAIRS].numpy())) for name in ("image", "view")])
         (folder / EXAMPLES).write_bytes(encode(pairs))
         np.save(folder / CONTENT_AXES, kept["content_axes"].numpy())
-        vocabulary = networks.content.vocabulary
+        vocabulary = networks.prepared.content.vocabulary
         about: dict[str, Any] = {
             "identity": identity(run),
             "image": asdict(run.config().image),
             "style_dim": run.config().cvae.style_dim,
-            "content_dim": networks.content.width,
+            "content_dim": networks.prepared.content.width,
             "condition_label": vocabulary and asdict(vocabulary) | {"examples": kept["label"][:PAIRS].tolist()},
             "demo": record["demo"],
             "differences_from_pytorch": differences,
             "fp16": write_half(run, folder, run.config().image),
         }
-        write_record(folder / RECORD, about)
+        write_record(folder / RECORD, "model", about)
     say(f"Exported {out}. Largest difference from PyTorch in style: {differences['style_encoder']:.1e}.")
 
 
@@ -71,9 +73,9 @@ def write_graphs(networks: StyleNetworks, kept: dict[str, torch.Tensor], folder:
         "style": networks.style(pixels),
         "content": networks.content(pixels, kept.get("label")),
     }
-    graphs: dict[str, Graph] = {"style_encoder": StyleEncoder(networks), "decoder": Decoder(networks)}
-    if networks.content.backbone:
-        graphs["content_encoder"] = ContentEncoder(networks)
+    graphs: dict[str, Exportable] = {"style_encoder": ImageToStyle(networks), "decoder": CodesToImage(networks)}
+    if networks.prepared.content.backbone:
+        graphs["content_encoder"] = ImageToContent(networks)
     differences = {}
     for name, graph in graphs.items():
         write_graph(graph, {key: tensor[:3] for key, tensor in example.items()}, folder / f"{name}.onnx")

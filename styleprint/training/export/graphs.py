@@ -14,7 +14,7 @@ from styleprint.method.style.model import StyleNetworks
 OPSET = 18
 
 
-class Graph(nn.Module):
+class Exportable(nn.Module):
     inputs: tuple[str, ...]
     output: str
 
@@ -24,14 +24,14 @@ class Graph(nn.Module):
         self.eval()
 
 
-class StyleEncoder(Graph):
+class ImageToStyle(Exportable):
     inputs, output = ("image",), "style"
 
     def forward(self, image: Tensor) -> Tensor:
         return self.networks.style(to_pixels(image))
 
 
-class ContentEncoder(Graph):
+class ImageToContent(Exportable):
     inputs, output = ("image",), "content"
 
     def forward(self, image: Tensor) -> Tensor:
@@ -39,14 +39,14 @@ class ContentEncoder(Graph):
         return content
 
 
-class Decoder(Graph):
+class CodesToImage(Exportable):
     inputs, output = ("style", "content"), "image"
 
     def forward(self, style: Tensor, content: Tensor) -> Tensor:
         return to_images(self.networks.decode(style, content))
 
 
-def write_graph(graph: Graph, example: dict[str, Tensor], path: Path) -> None:
+def write_graph(graph: Exportable, example: dict[str, Tensor], path: Path) -> None:
     """One file with a dynamic batch. The example needs two rows or more, or the batch would be frozen."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     batch = torch.export.Dim("batch")

@@ -8,14 +8,14 @@ from torch import Tensor
 
 from styleprint.base.errors import UserError
 from styleprint.runtime.sessions import open_graph
-from styleprint.training.export.graphs import Graph
+from styleprint.training.export.graphs import Exportable
 
 BATCHES = (1, 3, 17)
 TOLERANCE = 1e-4  # of the largest value, where that is above 1
 
 
 @torch.no_grad()
-def check_parity(graph: Graph, example: dict[str, Tensor], path: Path) -> float:
+def check_parity(graph: Exportable, example: dict[str, Tensor], path: Path) -> float:
     """The largest difference in fp32. For an image it is in grey levels, of which rounding may cost one."""
     session, worst = open_graph(path, "cpu"), 0.0
     for batch in BATCHES:

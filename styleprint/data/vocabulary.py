@@ -1,12 +1,12 @@
-"""The values of one label, for the variant that is conditioned on labels."""
+"""The values of one label, and their codes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import torch
-from torch import Tensor
+import numpy as np
 
+from styleprint.base.arrays import Indices
 from styleprint.base.errors import UserError
 from styleprint.data.shard import Shard, read_shards
 
@@ -22,9 +22,14 @@ class Vocabulary:
     def code_of(self) -> dict[str | None, int]:
         return {value: code for code, value in enumerate(self.values)}
 
-    def codes(self, labels: Sequence[dict[str, str]]) -> Tensor:
-        """-1 for a value that training never saw."""
-        return torch.tensor([self.code_of.get(row.get(self.label), -1) for row in labels])
+    def codes(self, labels: Sequence[dict[str, str]]) -> Indices:
+        """-1 for an image that has no value, or one that is not among ours."""
+        return np.array([self.code_of.get(row.get(self.label), -1) for row in labels], np.int64)
+
+
+def label_codes(labels: Sequence[dict[str, str]], name: str) -> Indices:
+    """Codes for the values that these images have."""
+    return Vocabulary(name, sorted({row[name] for row in labels if name in row})).codes(labels)
 
 
 def scan_vocabulary(shards: list[Shard], label: str) -> Vocabulary:

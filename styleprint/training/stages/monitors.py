@@ -8,18 +8,19 @@ from torch.nn import functional as F
 from styleprint.analysis.gallery import COLUMNS, Embedded, gallery
 from styleprint.analysis.layouts import tile
 from styleprint.analysis.scores import knn_accuracy, neighbour_scores
-from styleprint.analysis.truth import find_truth, label_codes, label_names
+from styleprint.analysis.truth import find_truth, label_names
 from styleprint.base.arrays import Vectors
 from styleprint.data.loading import Loaded
+from styleprint.data.vocabulary import label_codes
 from styleprint.images.reader import Pixels
 from styleprint.method.augment.views import to_images, to_pixels
+from styleprint.method.batch import Batch
 from styleprint.method.config import Config
-from styleprint.method.networks.frozen import over_chunks
 from styleprint.method.style.examples import augmented_views
 from styleprint.method.style.model import StyleNetworks
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.dataset import as_batch
-from styleprint.training.data.feed import Batch
+from styleprint.training.sweep import over_chunks
 
 COLLAPSED = 0.1  # of the deviation that features spread over the sphere have
 Readings = tuple[dict[str, float], dict[str, Pixels]]
@@ -68,7 +69,7 @@ class ContrastiveMonitor:
 class CvaeMonitor:
     def __init__(self, networks: StyleNetworks, held_out: Loaded, config: Config, cluster: Cluster) -> None:
         self.networks, self.held_out, self.cluster = networks, held_out, cluster
-        self.sample = as_batch(held_out, networks.content.vocabulary)
+        self.sample = as_batch(held_out, networks.prepared.content.vocabulary)
         self.views = {name: column[:COLUMNS] for name, column in self.sample.items()}
         self.views["image"] = augmented_views(self.views["image"], config)
         self.contents = [self.run(columns, content=True) for columns in (self.sample, self.views)]

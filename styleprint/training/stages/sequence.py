@@ -1,0 +1,76 @@
+"""Taking a run through its stages, each within its share of the time budget."""
+
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import torch
+
+from styleprint.base.atomic import locked
+from styleprint.base.errors import UserError
+from styleprint.data.catalogue import identity, total
+from styleprint.data.known import prepare
+from styleprint.method.config import Config
+from styleprint.training.budget import LEAST_SHARE, stage_seconds
+from styleprint.training.cluster import Cluster
+from styleprint.training.data.dataset import Dataset, Splits, open_splits
+from styleprint.training.loop import Loop
+from styleprint.training.run import Run, StageName
+from styleprint.training.stages.contrastive import contrastive_job
+from styleprint.training.stages.style import style_job
+
+JOBS = {"contrastive": contrastive_job, "cvae": style_job}
+
+
+def train_stage(stage: StageName, run: Run, config: Config, data: Dataset, cluster: Cluster) -> None:
+    if cluster.on_main(run.weights(stage).exists):
+        cluster.say(f"The {stage} stage of {run.folder} is already done.")
+        return
+    began, resumed = time.monotonic(), cluster.on_main(lambda: run.started(stage))
+    budget = stage_seconds(config, stage, cluster.on_main(run.record)["seconds_spent"])
+    torch.manual_seed(config.seed)
+    try:
+        job = JOBS[stage](run, config, data, cluster)
+        deadline = max(began + budget, time.monotonic() + LEAST_SHARE * budget) if budget else None
+        scores = Loop(job, cluster, deadline).train()
+    except torch.OutOfMemoryError:
+        raise UserError(f"the GPU ran out of memory: lower --{stage}.batch_size, or --memory_mb") from None
+    seconds = time.monotonic() - began
+    if stage == "contrastive":
+        cluster.on_main(lambda: run.note_seconds_spent(budget if budget and resumed else seconds))
+    found = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
+    cluster.say(f"Trained the {stage} stage in {seconds:.0f} s. On {data.splits.held_out_name} images: {found}.")
+    cluster.accelerator.free_memory()
+
+
+def find_data(run: Run, shards: str | None) -> tuple[str, Splits]:
+    """The shards given, else those that the run began with, else the demo's."""
+    location = shards or (run.shards() if run.exists() else None)
+    if location is None:
+        location = str(run.folder / "shards")
+        prepare("demo", Path(location))
+    return location, open_splits(location)
+
+
+def train_through(last: StageName, run: Run, config: Config, shards: str | None) -> None:
+    """Train, or resume, each stage up to `last`. Every rank calls this."""
+    cluster = Cluster(config.precision)
+    with ExitStack() as stack:
+
+        def begin() -> tuple[Config, Splits]:
+            run.claim()
+            stack.enter_context(locked(run.folder))
+            location, splits = find_data(run, shards)
+            return run.begin(config, location, identity(splits.train), splits.name == "demo"), splits
+
+        config, splits = cluster.on_main(begin)
+        processes = f"{cluster.world} {cluster.device.type} process{'es' * (cluster.world > 1)}"
+        cluster.say(
+            f"Training {run.folder} on {total(splits.train):,} images with {processes}, in {cluster.precision}."
+        )
+        data = Dataset(splits, config, cluster)
+        if not config.content.source:
+            train_stage("contrastive", run, config, data, cluster)
+        if last == "cvae":
+            train_stage("cvae", run, config, data, cluster)
+    cluster.close()
