@@ -27,8 +27,9 @@ def shape_shards(shapes, tmp_path_factory):
 def trained(shapes, tmp_path_factory):
     """A run that the front door took through every stage, and what the command printed."""
     out = tmp_path_factory.mktemp("trained")
-    longer = ["--contrastive.steps", 150, "--cvae.steps", 500, "--cvae.neighbourhood", 0.15, "--cvae.bank", 200]
-    return out, run("styleprint", "--images", shapes, "--out", out, *TINY, *longer)
+    longer = ["--contrastive.steps=250", "--contrastive.batch_size=64", "--cvae.steps=900", "--cvae.bank=228"]
+    four_shapes = ["--cvae.neighbourhood=0.2", "--cvae.anchor.same_content=0.3", "--cvae.style_dim=16"]
+    return out, run("styleprint", "--images", shapes, "--out", out, *TINY, *longer, *four_shapes)
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from styleprint.analysis.evaluation import evaluate
 from styleprint.analysis.pixels import pixel_vectors
 from styleprint.analysis.probes import content_probes
 from styleprint.analysis.scores import Truth, chance_scores, knn_accuracy, neighbour_scores
@@ -60,11 +61,22 @@ def test_evaluate_gives_each_score_beside_pixels_and_chance(model_folder, shape_
     for name in ("content_match", "style_match", "style_match/weight", "swap_keeps", "linear_probe", "mlp_probe"):
         assert all(0 <= column[name] <= 1 for column in (scores, scores["pixels"], scores["chance"]))
     assert scores["chance"]["content_match"] == pytest.approx(0.25, abs=0.03)  # four shapes
+    assert scores["content_match"] < scores["pixels"]["content_match"] - 0.1
+    assert min(scores["swap_keeps"], scores["pixels"]["swap_keeps"]) > 0.85
+    for probe in ("linear_probe", "mlp_probe"):
+        assert scores[probe] < 0.5 < scores["pixels"][probe]
     assert scores["style_match"] > scores["pixels"]["style_match"]
     assert scores["style_match"] > scores["chance"]["style_match"] + 0.2
     assert "shape, weight" in refusal(
         "infer.evaluate", "--model", model_folder, "--shards", shape_shards, "--style-label", "x"
     )
+
+
+def test_swap_keeps_judges_the_decoded_pictures(model, shape_shards, monkeypatch):
+    decode = model.decode
+    monkeypatch.setattr(model, "decode", lambda styles, contents: decode(styles, contents[::-1]))
+    swaps = evaluate(model, str(shape_shards)).scores["swap_keeps"]
+    assert swaps["model"] < 0.5 and swaps["pixels"] > 0.85
 
 
 def test_raw_pixels_score_their_known_figures_on_the_real_glyphs(unpacked, tmp_path):

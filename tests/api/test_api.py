@@ -38,7 +38,11 @@ def test_transfer_takes_the_weight_of_the_style_image(api, shapes):
         styles = shapes.glob(f"*/{weight}_0?.png")
         return np.mean([np.asarray(api.transfer(content=shapes / "rectangle/3_00.png", style=s)) for s in styles])
 
-    assert ink(5) > 1.1 * ink(1)
+    thin, thick = (
+        api.transfer(content=shapes / "rectangle/3_00.png", style=shapes / f"ellipse/{w}_00.png") for w in (1, 5)
+    )
+    assert np.asarray(thick).sum() > 1.3 * np.asarray(thin).sum()
+    assert ink(5) > 1.3 * ink(1)
 
 
 def test_bad_input_is_named_and_never_skipped(api, shapes, tmp_path):

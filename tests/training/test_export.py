@@ -6,10 +6,11 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from styleprint import StyleModel
 from styleprint.base.errors import UserError
+from styleprint.base.neighbours import nearest_others
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
 from styleprint.data.catalogue import open_shards
@@ -102,9 +103,15 @@ def test_the_papers_label_variant_exports_without_a_content_encoder(shapes, shap
     )
 
 
-def test_the_photos_recipe_trains_and_exports_on_real_photos(unpacked, tmp_path):
-    images = unpacked("photos")
-    result = run("styleprint", "--images", images, "--out", tmp_path, "--image.size", 64, "--content.size", 56, *TINY)
+def test_the_photos_recipe_finds_looks_planted_in_real_photos(unpacked, tmp_path):
+    looks = [ImageFilter.GaussianBlur(0), ImageFilter.GaussianBlur(2), ImageFilter.UnsharpMask(2, 400, 0)]
+    for number, file in enumerate(sorted(unpacked("photos").rglob("*.JPEG"))):
+        photo = Image.open(file).convert("RGB").resize((64, 64))
+        write(tmp_path / f"images/{number}.png", encoded(photo.filter(looks[number % 3])))
+    small = ["--content.size", 56, *TINY, "--cvae.steps", 150]
+    result = run("styleprint", "--images", tmp_path / "images", "--out", tmp_path / "run", *small)
     assert "Chose the photos recipe" in result.stderr
-    assert np.isfinite(list(stored_styles(tmp_path / "embeddings").values())).all()
-    assert len(stored_styles(tmp_path / "embeddings")) == 200
+    styles = stored_styles(tmp_path / "run/embeddings")
+    look = np.array([int(path.removesuffix(".png")) % 3 for path in styles])
+    assert len(styles) == 200
+    assert (look[nearest_others(np.stack(list(styles.values())))] == look[:, None]).mean() > 0.7  # chance is a third
