@@ -17,8 +17,7 @@ from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.base.parallel import map_in_processes
 from styleprint.base.records import read_record, refuse_changes, write_record
 from styleprint.data.plan import Item, Plan
-from styleprint.images.reader import PNG_START, decode, encode
-from styleprint.images.spec import resize
+from styleprint.images.storing import stored_form
 
 INDEX = "index.json"
 PLAN = "_plan.json"
@@ -31,21 +30,6 @@ class Packing:
     max_side: int = 512  # an image whose shorter side is longer is scaled down to it
     held_out: float = 0.1
     seed: int = 0
-
-
-def stored_form(data: bytes, max_side: int) -> tuple[str, bytes]:
-    """The extension and bytes to store. JPEGs and PNGs that are small enough are kept byte for byte."""
-    pixels = decode(data, max_side + 1)
-    height, width = pixels.shape[:2]
-    jpeg = data.startswith(b"\xff\xd8")
-    scale = max_side / min(height, width)
-    if scale >= 1 and (jpeg or data.startswith(PNG_START)):
-        return "jpg" if jpeg else "png", data
-    if scale < 1:
-        pixels = resize(pixels, round(width * scale), round(height * scale))
-    if jpeg:
-        return "jpg", encode(pixels, "JPEG", quality=97, subsampling=0)
-    return "png", encode(pixels, compress_level=1)
 
 
 def write_shard(out: Path, max_side: int, job: tuple[str, list[Item]]) -> dict[str, Any]:
