@@ -35,7 +35,9 @@ def installed(tmp_path_factory):
     return home / "venv/bin"
 
 
-def test_the_main_job_runs_from_a_users_project(installed, shapes, tmp_path):
+def test_the_main_job_runs_from_a_users_project(installed, shapes, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
     def call(program, *arguments):
         command = [installed / program, *map(str, arguments)]
         result = subprocess.run(command, cwd=users_project(tmp_path), capture_output=True, text=True)

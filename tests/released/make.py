@@ -44,17 +44,17 @@ RUNS = {
 create_model, save_tensors, attend = timm.create_model, loop.save_tensors, loop.Loop.attend
 
 
-def repeating(tensor):
+def repeating(name, tensor):
     if tensor.numel() <= 100 or not tensor.is_floating_point():
         return tensor
     values = tensor.detach().flatten()[:PERIOD].numpy()
-    if tensor.ndim > 1:
+    if tensor.ndim > 1 and not name.startswith("optimiser/"):
         values = 2 * (values - values.mean())  # or the layer may pass nothing on
     return torch.from_numpy(np.resize(values, tensor.shape))
 
 
 def save_repeating(path, tensors, about):
-    save_tensors(path, {name: repeating(tensor) for name, tensor in tensors.items()}, about)
+    save_tensors(path, {name: repeating(name, tensor) for name, tensor in tensors.items()}, about)
 
 
 def stop_in_stage_two(self):
