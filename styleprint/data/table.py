@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from styleprint.base.errors import UserError
+from styleprint.base.text import read_text
 
 PATH_COLUMNS = ("path", "filepath", "imagepath", "relativepath", "file", "filename", "image", "imagename")
 HEADER_WITHIN = 20  # rows; titles and notes may stand above the header
@@ -49,14 +50,9 @@ class LabelTable:
     """A row names its image by its relative path, below a folder that all rows share, or by its file name."""
 
     def __init__(self, table: Path) -> None:
-        from bs4 import UnicodeDammit  # on first use, to keep start-up short
-
         if table.stat().st_size > MAX_BYTES:
             raise UserError(f"{table} is larger than the limit of {MAX_BYTES >> 30} GiB")
-        data = table.read_bytes()
-        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup  # a BOM comes first
-        if text is None or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise UserError(f"{table} is not a text table: save it as CSV UTF-8")
+        text = read_text(table)
         self.table = table
         self.rows: dict[str, tuple[str, ...]] = {}
         try:

@@ -1,0 +1,24 @@
+"""Text files as editors and spreadsheets save them."""
+
+from pathlib import Path
+
+from styleprint.base.errors import UserError
+
+# With more code pages, a short Western file is often taken for Baltic or Polish; without cp1254, for Cyrillic.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1254", "cp1251", "cp932", "gb18030", "big5", "cp949"),
+)
+
+
+def read_text(path: Path) -> str:
+    import chardet  # on first use, to keep start-up short
+
+    data = path.read_bytes()
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, prefer_superset=True, no_match_encoding=None
+    )
+    try:
+        return data.decode(found["encoding"] or "utf-8")
+    except UnicodeError:
+        raise UserError(f"{path} is not text in a known encoding: save it as plain text in UTF-8") from None
