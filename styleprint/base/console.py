@@ -8,14 +8,15 @@ from typing import Any
 from tqdm import tqdm
 
 from styleprint.base.errors import UserError
+from styleprint.base.redaction import redacted
 
 
 def say(message: str) -> None:
-    tqdm.write(message, file=sys.stderr)
+    tqdm.write(redacted(message), file=sys.stderr)
 
 
 def say_next(command: str, *arguments: object) -> None:
-    say(f"Next: styleprint {command} {shlex.join(map(str, arguments))}".rstrip())
+    say(f"Next: styleprint {command} {shlex.join(redacted(str(word)) for word in arguments)}".rstrip())
 
 
 def progress(description: str, total: int | None, unit: str = "img", **options: Any) -> tqdm:
@@ -29,7 +30,7 @@ def run_plainly(work: Callable[[], None]) -> None:
     try:
         work()
     except (UserError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(redacted(f"error: {error}"))
     except ModuleNotFoundError as error:
         sys.exit(f"error: {error}. Training and export need the train extra: pip install 'styleprint[train]'")
     except KeyboardInterrupt:

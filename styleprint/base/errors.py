@@ -1,8 +1,13 @@
 """The errors that are the user's to fix."""
 
+from styleprint.base.redaction import redacted
+
 
 class UserError(Exception):
     """A mistake in the input or the settings. Its text names the cause and, if it can, the remedy."""
+
+    def __init__(self, cause: object) -> None:
+        super().__init__(redacted(str(cause)))
 
 
 class UnreadableImage(UserError):

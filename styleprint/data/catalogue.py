@@ -12,7 +12,7 @@ from braceexpand import braceexpand
 from styleprint.base.errors import UserError
 from styleprint.base.records import parse_record
 from styleprint.data.labels import SPLITS
-from styleprint.data.remote import is_remote, open_url, public, reason_of
+from styleprint.data.remote import is_remote, open_url, public, reason_of, without_query
 from styleprint.data.shard import Shard, read_shard
 
 TAR_ENDINGS = (".tar", ".tar.gz", ".tgz")
@@ -38,37 +38,39 @@ class Catalogue:
 
 
 def open_shards(location: str) -> Catalogue:
-    folder = location.rstrip("/")
-    if Path(folder).is_dir() and not Path(folder, "index.json").exists():
-        if Path(folder, "_plan.json").exists():
-            raise UserError(f"the packing of {folder} did not finish: run that command again")
-        tars = sorted(str(path) for path in Path(folder).iterdir() if path.name.endswith(TAR_ENDINGS))
-        if not tars:
-            raise UserError(f"no shards in {folder}. For images, run styleprint pack first.")
-        return unindexed([tar for tar in tars if not Path(tar).name.startswith(".")])
-    if Path(folder).is_dir() or (is_remote(folder) and "{" not in folder and not public(folder).endswith(TAR_ENDINGS)):
+    base, query = without_query(location)
+    folder = base.rstrip("/")
+    if is_remote(location):
+        listed = "{" in location or folder.endswith(TAR_ENDINGS)
+        return unindexed(expand(location)) if listed else indexed(folder, query)
+    if Path(folder, "index.json").exists():
         return indexed(folder)
-    return unindexed([location] if Path(location).is_file() else expand(location))
+    if not Path(folder).is_dir():
+        return unindexed([location] if Path(location).is_file() else expand(location))
+    if Path(folder, "_plan.json").exists():
+        raise UserError(f"the packing of {folder} did not finish: run that command again")
+    tars = sorted(str(path) for path in Path(folder).iterdir() if path.name.endswith(TAR_ENDINGS))
+    if not tars:
+        raise UserError(f"no shards in {folder}. For images, run styleprint pack first.")
+    return unindexed([tar for tar in tars if not Path(tar).name.startswith(".")])
 
 
 def expand(pattern: str) -> list[str]:
     try:
         urls = [url for url, _ in zip(braceexpand(pattern), range(MAX_SHARDS + 1), strict=False)]
     except ValueError:
-        raise UserError(f"the braces in {public(pattern)} do not pair up") from None
+        raise UserError(f"the braces in {pattern} do not pair up") from None
     if len(urls) > MAX_SHARDS:
-        raise UserError(f"{public(pattern)} names more than the limit of {MAX_SHARDS:,} shards")
+        raise UserError(f"{pattern} names more than the limit of {MAX_SHARDS:,} shards")
     for url in urls:
         if not is_remote(url) and not Path(url).is_file():
             raise UserError(f"the shards {url} do not exist. Make them with styleprint pack or styleprint prepare.")
     return urls
 
 
-def indexed(folder: str) -> Catalogue:
-    base, mark, query = folder.partition("?") if is_remote(folder) else (folder, "", "")
-
+def indexed(folder: str, query: str = "") -> Catalogue:
     def url(name: str) -> str:
-        return f"{base.rstrip('/')}/{name}{mark}{query}"
+        return f"{folder}/{name}{query}"
 
     try:
         with open_url(url("index.json")) as file:

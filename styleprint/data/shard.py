@@ -104,10 +104,10 @@ def read_once(shard: Shard) -> Iterator[Sample]:
                 yield sample
         while checked.read(READ_SIZE):
             pass
-    if shard.count not in (None, count):
-        raise Damage(f"it holds {count:,} images, not {shard.count:,}")
-    if shard.sha256 not in (None, checked.digest.hexdigest()):
-        raise Damage("its checksum is not the one in the index")
+        if shard.count not in (None, count):
+            raise Damage(f"it holds {count:,} images, not {shard.count:,}")
+        if shard.sha256 not in (None, checked.digest.hexdigest()):
+            raise Damage("its checksum is not the one in the index")
 
 
 def read_shard(shard: Shard) -> Iterator[Sample]:

@@ -191,6 +191,8 @@ class Config:
         require(self.augment.perspective < 0.5, "augment.perspective must be below 0.5")
         require(bool(self.cvae.network or anchor.descriptor), "cvae.network can be null only with an anchor")
         require(self.cvae.bank <= 32768, "cvae.bank is past the limit of 32,768")
+        source = self.content.source or ""
+        require("://" not in source, f"content.source must be on this machine: download {source} first")
         varied_twice = self.cvae.variation and (self.cvae.augment or anchor.descriptor)
         require(not varied_twice, "cvae.variation goes with neither cvae.augment nor an anchor")
         if anchor.descriptor:

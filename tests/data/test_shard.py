@@ -9,7 +9,6 @@ import pytest
 from styleprint.base.errors import UserError
 from styleprint.data import shard as reader
 from styleprint.data.catalogue import open_shards, total, with_counts
-from styleprint.data.remote import public
 from styleprint.data.shard import Shard, read_shard, read_shards
 from tests.support import encoded, free_port, noise, tar_bytes, write
 
@@ -49,11 +48,6 @@ def test_tars_of_one_name_in_split_folders_stay_apart(tmp_path):
         "train/0.tar/0.jpg",
         "val/0.tar/0.jpg",
     ]
-
-
-@pytest.mark.parametrize("secret", ["", "token@", "me@corp.com:pw@", "me:a/b@"])
-def test_a_url_in_a_message_has_no_credentials(secret):
-    assert public(f"at https://{secret}host/a.tar?sig=1 now") == "at https://host/a.tar now"
 
 
 def test_a_pipe_url_runs_no_shell(tmp_path):
