@@ -1,5 +1,5 @@
 # The demo: the glyphs recipe, shortened, for 26 letters.
-image: {size: 32, channels: 1, fit: pad}
+image: {size: 32, channels: 1, fit: pad, ground: visible}
 augment:
   groups: [stroke, geometry]
   shear: 0.45

@@ -1,5 +1,5 @@
 # Printed characters: the typeface.
-image: {size: 32, channels: 1, fit: pad}
+image: {size: 32, channels: 1, fit: pad, ground: visible}
 augment:
   groups: [stroke, geometry]
   shear: 0.45

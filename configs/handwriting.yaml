@@ -1,5 +1,5 @@
 # Handwritten characters: thickness, slant and proportions.
-image: {size: 32, channels: 1, fit: pad}
+image: {size: 32, channels: 1, fit: pad, ground: visible}
 augment:
   groups: [stroke, geometry]
   aspect: 0.2

@@ -1,5 +1,5 @@
 # MoCo v2 pretraining: 200 epochs of ImageNet at batch 256, with the published optimiser, queue and temperature.
-image: {size: 224, channels: 3, fit: crop}
+image: {size: 224, channels: 3, fit: crop, ground: visible}
 augment: # MoCo v2's
   groups: [geometry, lighting, colour, texture]
   crop: 0.2

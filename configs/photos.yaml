@@ -1,5 +1,5 @@
 # Photos and artwork. Both networks are pretrained and frozen, so a few thousand images and a CPU are enough.
-image: {size: 128, channels: 3, fit: crop}
+image: {size: 128, channels: 3, fit: stretch, ground: visible}
 content: {source: "timm:vit_small_patch14_dinov2.lvd142m", size: 112}
 augment:
   groups: [geometry, lighting, colour, texture]

@@ -1,6 +1,6 @@
 # Yasutomi and Tanaka, Table 1, row Google Fonts.
 # The paper gives no step counts, batch sizes or augmentation sizes; those here are ours.
-image: {size: 32, channels: 1, fit: pad}
+image: {size: 32, channels: 1, fit: pad, ground: visible}
 augment:
   groups: [geometry, lighting, texture]
   zoom: [0.74, 1.16]

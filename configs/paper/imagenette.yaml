@@ -1,7 +1,7 @@
 # Yasutomi and Tanaka, Table 1, row Imagenette. The paper's content model is MoCo v2 trained on ImageNet: give the
 # public checkpoint, or a run of the imagenet recipe, as --content.source. Without one, stage one trains on these shards.
 # The paper gives no step counts or batch sizes; those here are ours.
-image: {size: 224, channels: 3, fit: crop}
+image: {size: 224, channels: 3, fit: crop, ground: visible}
 augment: # MoCo v2's
   groups: [geometry, lighting, colour, texture]
   crop: 0.2

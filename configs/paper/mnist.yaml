@@ -1,7 +1,7 @@
 # Yasutomi and Tanaka, Table 1, row MNIST. The paper trains stage one on EMNIST ByClass: train it on those
 # shards with this recipe, and give that run to stage two as --content.source.
 # The paper gives no step counts, batch sizes or augmentation sizes; those here are ours.
-image: {size: 32, channels: 1, fit: pad}
+image: {size: 32, channels: 1, fit: pad, ground: visible}
 augment:
   groups: [geometry, lighting, texture]
   zoom: [0.74, 1.16]

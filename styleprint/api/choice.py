@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.images.formats import unreadable_by_name
 from styleprint.images.listing import ImageFile, ImageFolder, read_listed
 from styleprint.images.reader import Pixels, decode
 from styleprint.images.spec import ImageSpec
@@ -23,7 +24,13 @@ class Choice(NamedTuple):
 
 def sample_files(folder: Path, count: int) -> list[ImageFile]:
     files = ImageFolder(folder).sample(count)
-    if len(files) < FEWEST_IMAGES:
+    unreadable = [name for file in files if (name := unreadable_by_name(file.path))]
+    if (usable := len(files) - len(unreadable)) < FEWEST_IMAGES:
+        if unreadable:
+            raise UserError(
+                f"{folder} has {usable} images that can be read, and training needs {FEWEST_IMAGES}.\n"
+                f"Convert its {unreadable[0]} files to PNG, JPEG or TIFF."
+            )
         raise UserError(
             f"{folder} has {len(files)} images. Style is found by comparing many, so training needs {FEWEST_IMAGES}.\n"
             "For fewer, train on a larger collection of the same kind, and embed these with styleprint embed."
@@ -41,7 +48,7 @@ def choose_recipe(folder: Path, files: list[ImageFile], gpus: int) -> Choice:
     sides, inks = [], []
     for file in files[: 4 * LOOKED_AT]:
         try:
-            pixels = decode(read_listed(str(folder), file), 2 * GLYPH_SIDE)
+            pixels = decode(read_listed(str(folder), file), 2 * GLYPH_SIDE, "visible")
         except UnreadableImage as error:
             failure = f"{file.path}: {error}"
             continue

@@ -12,6 +12,7 @@ from PIL import Image
 from styleprint.base.arrays import Vectors
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.images.decoding import chunked, decode_ahead
+from styleprint.images.ground import Ground, on_ground
 from styleprint.images.listing import describe
 from styleprint.images.reader import Pixels, as_shown, read_file
 from styleprint.runtime.model import Model
@@ -21,7 +22,7 @@ ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | Pixels
 """A file's path, a PIL image, or a uint8 array [H, W], [H, W, 1], [H, W, 3] (RGB) or [H, W, 4] (RGBA)."""
 
 
-def pixels_of(image: Image.Image | Pixels) -> Pixels:
+def pixels_of(image: Image.Image | Pixels, ground: Ground) -> Pixels:
     if isinstance(image, np.ndarray):
         if image.dtype != np.uint8 or image.ndim not in (2, 3) or image.shape[2:] not in ((), (1,), (3,), (4,)):
             raise UserError(f"an array must be uint8 [H, W] or [H, W, 1|3|4], not {image.dtype} {list(image.shape)}")
@@ -33,7 +34,7 @@ def pixels_of(image: Image.Image | Pixels) -> Pixels:
     if not isinstance(image, Image.Image):
         raise UserError(f"an image is a path, a PIL image or a uint8 array, not {type(image).__name__}")
     try:
-        return as_shown(image)
+        return np.asarray(on_ground(as_shown(image), ground))
     except OSError as error:
         raise UnreadableImage(f"damaged image: {error}") from None
 
@@ -88,7 +89,7 @@ class StyleModel:
         spec = self._model.spec
         # A PIL image is read here: it is not safe in two threads, and its owner may close it once it is yielded.
         things = (
-            os.fspath(image) if isinstance(image, str | os.PathLike) else spec.fitted(pixels_of(image))
+            os.fspath(image) if isinstance(image, str | os.PathLike) else spec.fitted(pixels_of(image, spec.ground))
             for image in ([images] if is_one_image(images) else images)
         )
         chunks = chunked(things, spec, self._model.style_encoder.rows)

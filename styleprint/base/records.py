@@ -9,7 +9,7 @@ from styleprint.base.atomic import write_text
 from styleprint.base.errors import UserError
 
 Format = Literal["shards", "run", "model", "embeddings"]
-VERSIONS: dict[Format, int] = {"shards": 1, "run": 2, "model": 1, "embeddings": 1}
+VERSIONS: dict[Format, int] = {"shards": 1, "run": 2, "model": 2, "embeddings": 1}
 
 
 def write_record(path: Path, kind: Format, record: Mapping[str, Any]) -> None:

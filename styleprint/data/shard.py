@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
 from styleprint.base.errors import UserError
+from styleprint.data.members import image_suffixes
 from styleprint.data.remote import is_remote, open_url, public, reason_of
-from styleprint.images.listing import EXTENSIONS, as_text
-from styleprint.images.reader import MAX_BYTES
+from styleprint.images.limits import MAX_BYTES
+from styleprint.images.listing import SYSTEM_FOLDER, as_text
 
 RETRY_PAUSES = (0.2, 1, 4, 10)  # seconds
 READ_SIZE = 1 << 16
@@ -73,6 +74,8 @@ def members(file: Any) -> Iterator[tuple[str, str, bytes]]:
             stem, _, suffix = name.partition(".")
             if member.size > MAX_BYTES:
                 raise Damage(f"{member.name} is larger than the limit of {MAX_BYTES >> 30} GiB")
+            if any(map(SYSTEM_FOLDER.fullmatch, folder.split("/"))):
+                continue
             if stem and member.isfile() and (content := tar.extractfile(member)):
                 yield folder + slash + stem, suffix, content.read()
 
@@ -89,9 +92,9 @@ def to_samples(shard: Shard, key: str, parts: dict[str, bytes]) -> Iterator[Samp
     for name, value in (about["labels"] if ours else about).items():
         if isinstance(value, str | int | float):
             labels[name] = str(value)
-    for suffix, data in parts.items():
-        if suffix.rpartition(".")[2].lower() in EXTENSIONS:
-            yield Sample(about["path"] if ours else as_text(f"{shard.name}/{key}.{suffix}"), data, labels)
+    for suffix in image_suffixes(parts):
+        name = f"{key}.{suffix}" if suffix else key
+        yield Sample(about["path"] if ours else as_text(f"{shard.name}/{name}"), parts[suffix], labels)
 
 
 def read_once(shard: Shard) -> Iterator[Sample]:

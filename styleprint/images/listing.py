@@ -10,15 +10,20 @@ from typing import NamedTuple
 
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.base.hashing import stable_hash
+from styleprint.images.formats import HEAD, has_image_name, starts_like_image, unreadable_by_name
+from styleprint.images.own import is_own_picture, is_run
 from styleprint.images.reader import read_file
 
-EXTENSIONS = frozenset(
-    "jpg jpeg jpe jfif mpo png apng gif bmp webp tif tiff avif heic heif hif jp2 ppm pgm pbm pnm".split()  # noqa: SIM905
-)
-# TIFF is left out: camera raw files start like one, and would be read as their thumbnail.
-SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|....ftyp(avif|hei[cx]|mif1)", re.DOTALL)
 LATEST = 2**63 - 1  # nanoseconds; some file systems give times outside 64 bits
-SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found")
+# Bins, snapshots and previews. Words that could be a class, such as Trash or recycled, are not among them.
+SYSTEM_FOLDER = re.compile(
+    r"[#@$~.](recycle|recycle\.bin|recycle_bin|snapshots?|snapsht|trash(es|-\d+)?|zfs|thumbnails)"
+    r"|@(eaDir|Recently-Snapshot|sharebin|sharesnap|__thumb|Transcode|tmp|GMT-[\d.-]+)"
+    r"|__MACOSX|lost\+found|found\.\d{3}|(?-i:RECYCLER)|System Volume Information|Network Trash Folder"
+    r"|Temporary Items|Backups\.backupdb|.*\.lrdata",
+    re.IGNORECASE,
+)
+SIDECARS = (".ovr", ".msk")  # a map's smaller copies and its mask, which are TIFFs
 
 
 class ImageFile(NamedTuple):
@@ -61,10 +66,16 @@ def read_listed(root: str, file: ImageFile) -> bytes:
 def is_image(entry: os.DirEntry[str]) -> bool:
     if not entry.is_file():
         return not os.path.exists(entry.path)  # a dangling link is a failure to report
-    if entry.name.rpartition(".")[2].lower() in EXTENSIONS:
+    if has_image_name(entry.name):
         return True
     with open(entry.path, "rb", buffering=0) as file:
-        return SIGNATURE.match(file.read(12)) is not None
+        return starts_like_image(file.read(HEAD)) and not entry.name.endswith(SIDECARS)
+
+
+class Place(NamedTuple):
+    name: str  # below the root, ending in a slash; empty for the root
+    real: str
+    entered: tuple[str, ...]  # the real folders that the root and each link on the way led to
 
 
 class ImageFolder:
@@ -78,35 +89,57 @@ class ImageFolder:
 
     def __iter__(self) -> Iterator[ImageFile]:
         self.ignored, empty = 0, True
-        for file in self.walk(str(self.root), "", [self.root.resolve()]):
+        for file in self.walk():
             empty = False
             yield file
         if empty:
             raise UserError(f"no images in {self.root} ({self.ignored} other files)")
 
     def sample(self, count: int) -> list[ImageFile]:
-        """At most `count` files in a random order, the same ones every time."""
-        return heapq.nsmallest(count, self, lambda file: stable_hash("sample", file.path))
+        """At most `count` files in a random order, the same ones every time. Unreadable formats come last."""
+        return heapq.nsmallest(
+            count, self, lambda file: (bool(unreadable_by_name(file.path)), stable_hash("sample", file.path))
+        )
 
-    def walk(self, folder: str, prefix: str, trail: list[Path]) -> Iterator[ImageFile]:
-        with os.scandir(folder) as entries:
+    def walk(self) -> Iterator[ImageFile]:
+        """Each real folder once. Links wait until no other folder is left, and are then taken in order of name."""
+        root = os.path.realpath(self.root)
+        folders, seen = [Place("", root, (root,))], set()
+        links: list[Place] = []
+        while folders or links:
+            place = folders.pop() if folders else heapq.heappop(links)
+            if place.real in seen:
+                continue
+            seen.add(place.real)
+            try:
+                if not (place.name and is_run(place.real)):
+                    yield from self.scan(place, folders, links)
+            except OSError:
+                if not place.name:
+                    raise
+                yield ImageFile(as_text(place.name[:-1]), -1, 0)
+
+    def scan(self, place: Place, folders: list[Place], links: list[Place]) -> Iterator[ImageFile]:
+        """The images of one folder. The folders and the links to folders in it are added to those lists."""
+        with os.scandir(place.real) as entries:
             for entry in entries:
-                name = prefix + entry.name
+                name = place.name + entry.name
                 try:
-                    if entry.name.startswith(".") or entry.name in SYSTEM_FOLDERS:
+                    if entry.name.startswith("."):
                         self.ignored += entry.is_file()
-                    elif entry.is_dir():
-                        real = Path(entry.path).resolve()
-                        if not any(above.is_relative_to(real) for above in trail) and not is_output(real):
-                            yield from self.walk(entry.path, name + "/", [*trail, real])
-                    elif is_image(entry):
-                        yield describe(entry.path, name)
+                    elif not entry.is_dir():
+                        file = describe(entry.path, name) if is_image(entry) else None
+                        if file and not is_own_picture(entry, file.size):
+                            yield file
+                        else:
+                            self.ignored += 1
+                    elif SYSTEM_FOLDER.fullmatch(entry.name):
+                        continue
+                    elif not entry.is_symlink():
+                        folders.append(Place(name + "/", entry.path, place.entered))
                     else:
-                        self.ignored += 1
+                        real = os.path.realpath(entry.path)
+                        if not any(Path(above).is_relative_to(real) for above in place.entered):
+                            heapq.heappush(links, Place(name + "/", real, (*place.entered, real)))
                 except OSError:  # no permission, or a link to itself
                     yield ImageFile(as_text(name), -1, 0)
-
-
-def is_output(folder: Path) -> bool:
-    """A run kept among the images: its pictures are not part of the collection."""
-    return (folder / "run.json").is_file() and (folder / "_lock").is_file()

@@ -8,7 +8,8 @@ from PIL import Image
 
 from styleprint.base.atomic import replacing
 from styleprint.base.errors import UnreadableImage, UserError
-from styleprint.images.reader import Pixels, encode, read_file
+from styleprint.images.own import marked
+from styleprint.images.reader import Pixels, read_file
 from styleprint.images.spec import ImageSpec
 
 
@@ -32,4 +33,4 @@ def write_picture(out: Path, picture: Pixels) -> None:
     if kind not in ("PNG", "JPEG", "WEBP"):
         raise UserError(f"{out} must end in .png, .jpg or .webp")
     with replacing(out) as temporary:
-        temporary.write_bytes(encode(picture, kind))
+        temporary.write_bytes(marked(picture, kind))

@@ -1,37 +1,54 @@
 """The one image reader: bytes to the upright 8-bit pixels that a viewer shows."""
 
 import io
+import logging
+import os
 import struct
-import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from styleprint.base.errors import UnreadableImage
+from styleprint.images.colour import coded_profile, in_srgb
+from styleprint.images.depth import from_samples
+from styleprint.images.formats import (
+    CERTAIN,
+    HEAD,
+    JPEG_START,
+    JPEG_XL,
+    PNG_START,
+    TIFF,
+    cannot_read,
+    unreadable_by_content,
+    unreadable_by_name,
+)
+from styleprint.images.ground import Ground, on_ground
+from styleprint.images.limits import PAST_PILLOWS_LIMIT, TOO_MANY_PIXELS, check_size, our_pixel_limit
+from styleprint.images.mending import PNG_END, mended
+from styleprint.images.orientation import turn_of
 
 Pixels: TypeAlias = NDArray[np.uint8]
 
-MAX_PIXELS = 300_000_000
-MAX_BYTES = 2**31
-FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "PPM", "TIFF", "AVIF", "JPEG2000")
-PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
-PNG_END = b"IEND\xaeB`\x82"
-BITS_PER_SAMPLE = 258  # the TIFF tag
-LIMIT_RAISED = threading.Lock()
+# TGA has no signature, so it is tried last.
+PILLOW_FORMATS = (
+    *("JPEG", "PNG", "GIF", "BMP", "WEBP", "PPM", "TIFF", "AVIF", "JPEG2000"),
+    *("PSD", "ICO", "ICNS", "QOI", "PCX", "DDS", "SGI", "DIB", "TGA"),
+)
+PNG_CORRECTIONS = (b"tRNS", b"iCCP", b"cICP", b"eXIf", b"acTL", b"XML:", b"Raw profile")
+BITS_PER_SAMPLE, PHOTOMETRIC = 258, 262  # TIFF tags
 
 
 def tune_decoders() -> None:
     """For a process that is styleprint's own: these settings hold for all of it."""
     warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # about odd EXIF
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.\w+ImagePlugin")  # about odd metadata
+    for library in ("tifffile", "imagecodecs", "PIL"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     cv2.setNumThreads(0)  # callers work on many images at once
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
@@ -39,55 +56,19 @@ def tune_decoders() -> None:
 def read_file(path: str | Path) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:
-            if file.seek(0, io.SEEK_END) > MAX_BYTES:
-                raise UnreadableImage(f"the file is larger than the limit of {MAX_BYTES >> 30} GiB")
+            if (name := unreadable_by_name(os.fspath(path))) and not CERTAIN.match(file.read(HEAD)):
+                raise UnreadableImage(cannot_read(name))
+            check_size(size=file.seek(0, io.SEEK_END))
             file.seek(0)
             return file.read()
     except OSError as error:
         raise UnreadableImage(error.strerror) from None
 
 
-def decode(data: bytes, side: int | None = None) -> Pixels:
+def decode(data: bytes, side: int | None = None, ground: Ground = "white") -> Pixels:
     """Pixels [H, W] or [H, W, 3]. A JPEG may come back smaller, but with both sides at least `side`."""
-    if not data:
-        raise UnreadableImage("the file is empty")
-    if (pixels := decode_plain_png(data)) is not None:
-        return pixels
-    try:
-        try:
-            return decode_any(data, side)
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-            with our_pixel_limit():
-                return decode_any(data, side)
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise UnreadableImage(f"the image has more than the limit of {MAX_PIXELS:,} pixels") from None
-    except UnidentifiedImageError:
-        raise UnreadableImage("not an image in a known format") from None
-    except MemoryError:
-        raise
-    except Exception as error:  # decoders raise a dozen kinds for damaged bytes
-        raise UnreadableImage(f"damaged image: {error}") from None
-
-
-@contextmanager
-def our_pixel_limit() -> Iterator[None]:
-    """Pillow's own limit is below a 200-megapixel phone photo. It is the process's, so it is put back."""
-    with LIMIT_RAISED:
-        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
-        try:
-            yield
-        finally:
-            Image.MAX_IMAGE_PIXELS = theirs
-
-
-def decode_any(data: bytes, side: int | None) -> Pixels:
-    image = open_image(data)
-    if image.width * image.height > MAX_PIXELS:
-        raise Image.DecompressionBombError
-    if side:
-        image.draft(None, (side, side))
-    image.decodermaxblock = len(data)  # one call into the decoder, so that threads run side by side
-    return as_shown(image)
+    pixels = decode_plain_png(data)
+    return np.asarray(on_ground(decode_image(data, side), ground)) if pixels is None else pixels
 
 
 def decode_plain_png(data: bytes) -> Pixels | None:
@@ -97,16 +78,73 @@ def decode_plain_png(data: bytes) -> Pixels | None:
     width, height, depth, kind = struct.unpack_from(">IIBB", data, len(PNG_START))
     if depth != 8 or kind not in (0, 2) or width * height > 512 * 512:
         return None
-    if b"tRNS" in data or b"iCCP" in data or b"eXIf" in data or b"acTL" in data or b"XML:" in data:
+    bare = data[37:41] == b"IDAT" and int.from_bytes(data[33:37]) == len(data) - 57  # no room for another chunk
+    if not bare and any(sign in data for sign in PNG_CORRECTIONS):
         return None
     mode = cv2.IMREAD_COLOR_RGB if kind else cv2.IMREAD_GRAYSCALE
     pixels: Any = cv2.imdecode(np.frombuffer(data, np.uint8), mode)
     return pixels
 
 
+def decode_image(data: bytes, side: int | None = None) -> Image.Image:
+    """As `decode`, with its transparency kept: L, LA, RGB or RGBA."""
+    if not data:
+        raise UnreadableImage("the file is empty")
+    try:
+        try:
+            return as_shown(load_or_mend(data, side))
+        except PAST_PILLOWS_LIMIT:
+            with our_pixel_limit():
+                return as_shown(load_or_mend(data, side))
+    except PAST_PILLOWS_LIMIT:
+        raise UnreadableImage(TOO_MANY_PIXELS) from None
+    except (UnreadableImage, MemoryError):
+        raise
+    except Exception as error:  # decoders raise a dozen kinds for damaged bytes
+        if name := unreadable_by_content(data):
+            raise UnreadableImage(cannot_read(name)) from None
+        unknown = isinstance(error, UnidentifiedImageError)
+        raise UnreadableImage("not an image in a known format" if unknown else f"damaged image: {error}") from None
+
+
+def load_or_mend(data: bytes, side: int | None) -> Image.Image:
+    try:
+        return load(data, side)
+    except (UnreadableImage, MemoryError, *PAST_PILLOWS_LIMIT):
+        raise
+    except Exception:
+        bare, info = mended(data)
+        if bare == data:
+            raise
+    image = load(bare, side)
+    image.info |= {key: value for key, value in info.items() if value}
+    return image
+
+
+def load(data: bytes, side: int | None) -> Image.Image:
+    if JPEG_XL.match(data):
+        from styleprint.images.jpeg_xl import open_jpeg_xl
+
+        return open_jpeg_xl(data, lambda jpeg: load_or_mend(jpeg, side))
+    if TIFF.match(data):
+        from styleprint.images.tiff import open_tiff
+
+        return open_tiff(data, open_image)
+    image = open_image(data)
+    check_size(image.width * image.height)
+    if side:
+        image.draft(None, (side, side))
+    image.decodermaxblock = len(data)  # one call into the decoder, so that threads run side by side
+    image.load()
+    if not data.startswith(JPEG_START) and not image.info.get("icc_profile"):
+        image.info["icc_profile"] = coded_profile(data)
+    loaded: Image.Image = image
+    return loaded
+
+
 def open_image(data: bytes) -> Any:
     try:
-        return Image.open(io.BytesIO(data), formats=FORMATS)
+        return Image.open(io.BytesIO(data), formats=PILLOW_FORMATS)
     except UnidentifiedImageError:
         if data[4:8] != b"ftyp":
             raise
@@ -115,55 +153,30 @@ def open_image(data: bytes) -> Any:
     return HeifImageFile(io.BytesIO(data))
 
 
-def as_shown(image: Image.Image) -> Pixels:
-    """Upright, in sRGB or grey, with transparency over white."""
+def as_shown(image: Image.Image) -> Image.Image:
+    """Upright and in sRGB: L, LA, RGB or RGBA."""
     image.load()
-    profile = image.info.get("icc_profile")
-    bits = getattr(image, "tag_v2", {}).get(BITS_PER_SAMPLE, (16,))[0]
-    with suppress(SyntaxError, struct.error):  # a viewer passes over a malformed EXIF block
-        if image.getexif().get(Image.ExifTags.Base.Orientation, 1) != 1:
-            image = ImageOps.exif_transpose(image)
+    profile, turn = image.info.get("icc_profile"), turn_of(image)
     if image.mode.startswith(("I", "F")):
-        image = to_eight_bits(image, bits)
+        image = from_deep_grey(image)
+    if turn is not None:
+        image = image.transpose(turn)
     mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
-    alpha = None
-    if image.has_transparency_data:
-        image = image.convert(mode + "A")
-        alpha = image.getchannel("A")
-    if image.mode not in (mode, "CMYK"):
-        image = image.convert(mode)
-    if profile and mode == "RGB" and (transform := to_srgb(profile, image.mode)):
-        image = transform.apply(image)
-    if image.mode != mode:
-        image = image.convert(mode)
-    if alpha:
-        image = Image.composite(image, Image.new(mode, image.size, "white"), alpha)
-    return np.asarray(image)
+    if not image.has_transparency_data:
+        return in_srgb(image if image.mode in (mode, "CMYK") else image.convert(mode), profile)
+    image = image.convert(mode + "A")
+    if profile:
+        image = Image.merge(image.mode, [*in_srgb(image.convert(mode), profile).split(), image.getchannel("A")])
+    return image
 
 
-def to_eight_bits(image: Image.Image, bits: int) -> Image.Image:
-    """Scale deep grey by its depth. Floats outside 0..1 and 32-bit integers have none, so their range is used."""
-    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-    low, high = 0.0, 1.0 if image.mode == "F" else 2.0**bits - 1
-    if values.min() < low or values.max() > high or high > 2**16:
-        low, high = float(values.min()), float(values.max())
-    grey = ((values - low) * (255 / ((high - low) or 1))).round().astype(np.uint8)
-    if "transparency" in image.info:
-        grey[values == image.info["transparency"]] = 255
-    return Image.fromarray(grey)
-
-
-@lru_cache(maxsize=32)
-def to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None for sRGB itself, and for a broken profile, which viewers pass over too."""
-    try:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if "sRGB" in (source.profile.profile_description or ""):
-            return None
-        srgb = ImageCms.createProfile("sRGB")
-        return ImageCms.buildTransform(source, srgb, mode, "RGB", flags=ImageCms.Flags.NOCACHE)  # for threads
-    except (OSError, ImageCms.PyCMSError):
-        return None
+def from_deep_grey(image: Image.Image) -> Image.Image:
+    values, tags = np.asarray(image)[..., None], getattr(image, "tag_v2", {})
+    bits = tags.get(BITS_PER_SAMPLE, (16,))[0]
+    if image.mode == "I" and bits <= 16 and values.min() >= 0 and values.max() < 2**bits:
+        values = values.astype(np.uint16)  # Pillow holds some 16-bit formats in 32 bits
+    blank = image.info.get("transparency")
+    return from_samples(values, bits=bits, blank=blank, white_is_zero=tags.get(PHOTOMETRIC) == 0)
 
 
 def encode(pixels: Pixels, kind: str = "PNG", **options: Any) -> bytes:

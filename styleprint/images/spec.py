@@ -6,6 +6,7 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 
+from styleprint.images.ground import Ground
 from styleprint.images.reader import Pixels, decode
 
 # A JPEG is decoded at no less than this multiple of the input size; closer, its block scaling shows as blur.
@@ -27,23 +28,26 @@ class ImageSpec:
     Args:
         size: Side of the square, in pixels.
         channels: 1 for grey, 3 for RGB.
-        fit: `crop` keeps the central square; `pad` keeps all, on the median colour of the border.
+        fit: `stretch` resizes the whole image; `pad` keeps all and its proportions, on the median colour of the
+            border; `crop` keeps the central square.
+        ground: What transparent images lie on: `white`, or `visible`, which is grey for those that white would hide.
     """
 
     size: int = 32
     channels: Literal[1, 3] = 1
-    fit: Literal["crop", "pad"] = "pad"
+    fit: Literal["crop", "pad", "stretch"] = "pad"
+    ground: Ground = "white"
 
     @property
     def shape(self) -> tuple[int, int, int]:
         return self.size, self.size, self.channels
 
     def read(self, data: bytes) -> Pixels:
-        return self.fitted(decode(data, int(self.size * DECODE_MARGIN)))
+        return self.fitted(decode(data, int(self.size * DECODE_MARGIN), self.ground))
 
     def fitted(self, pixels: Pixels) -> Pixels:
         """[H, W] or [H, W, 3] to [size, size, channels]."""
-        square: Any = self.cropped(pixels) if self.fit == "crop" else self.padded(pixels)
+        square: Any = {"crop": self.cropped, "pad": self.padded, "stretch": self.stretched}[self.fit](pixels)
         if square.ndim == 3 and self.channels == 1:
             square = cv2.cvtColor(square, cv2.COLOR_RGB2GRAY)
         elif square.ndim == 2 and self.channels == 3:
@@ -56,14 +60,20 @@ class ImageSpec:
         top, left = (height - side) // 2, (width - side) // 2
         return resize(pixels[top : top + side, left : left + side], self.size, self.size)
 
+    def stretched(self, pixels: Pixels) -> Pixels:
+        # OpenCV averages by area only if neither axis grows, so shrinking comes first.
+        height, width = (min(side, self.size) for side in pixels.shape[:2])
+        shrunk: Any = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+        return resize(shrunk, self.size, self.size)
+
     def padded(self, pixels: Pixels) -> Pixels:
         longer = max(pixels.shape[:2])
         height, width = (max(1, round(side * self.size / longer)) for side in pixels.shape[:2])
         small = resize(pixels, width, height)
         if height == width:
             return small
-        ground = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)
-        square = np.full((self.size, self.size, *small.shape[2:]), ground, np.uint8)
+        border = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)
+        square = np.full((self.size, self.size, *small.shape[2:]), border, np.uint8)
         top, left = (self.size - height) // 2, (self.size - width) // 2
         square[top : top + height, left : left + width] = small
         return square

@@ -11,7 +11,7 @@ from styleprint.images.pictures import read_pictures
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
 
-SHEET = ImageSpec(size=128, channels=3, fit="pad")
+SHEET = ImageSpec(size=128, channels=3, fit="pad", ground="visible")
 SHEET_COLUMNS = 6
 MAX_SHEET = 500
 

@@ -9,7 +9,9 @@ from PIL import Image
 
 from styleprint.base.errors import UserError
 from styleprint.base.ranks import own_place
-from styleprint.images.reader import Pixels, to_srgb
+from styleprint.images.colour import to_srgb
+from styleprint.images.orientation import turn_of
+from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.sessions import gpu_count
 
@@ -24,20 +26,19 @@ def is_plain_jpeg(data: bytes) -> bool:
         return False
     try:
         image = Image.open(io.BytesIO(data), formats=["JPEG"])
-        upright = image.getexif().get(Image.ExifTags.Base.Orientation, 1) == 1
     except Exception:  # the ordinary reader names the fault
         return False
     profile = image.info.get("icc_profile")
     plain = image.mode in ("RGB", "L") and not (profile and to_srgb(profile, image.mode))
-    return upright and plain and image.width * image.height <= MAX_PIXELS
+    return turn_of(image) is None and plain and image.width * image.height <= MAX_PIXELS
 
 
 class DeviceJpegs:
     """`cpu` runs the same pipeline on DALI's CPU operators, which is how it is tested without a GPU."""
 
     def __init__(self, spec: ImageSpec, device: Literal["cpu", "cuda"]) -> None:
-        if (spec.fit, spec.channels) != ("crop", 3):
-            raise UserError("decoding on the GPU is for colour models that crop their input")
+        if spec.fit == "pad" or spec.channels != 3:
+            raise UserError("decoding on the GPU is for colour models that stretch or crop their input")
         self.spec, self.on_gpu = spec, device == "cuda"
         self.turn = threading.Lock()
         self.pipeline = self.build()
@@ -54,10 +55,12 @@ class DeviceJpegs:
         with pipeline:
             jpegs = fn.external_source(name="jpegs", dtype=types.UINT8)
             images = fn.decoders.image(jpegs, device="mixed" if self.on_gpu else "cpu", output_type=types.RGB)
-            shape = fn.cast(fn.peek_image_shape(jpegs)[:2], dtype=types.INT32)
-            side = fn.reductions.min(shape)
-            corner = fn.cast((shape - side) // 2, dtype=types.FLOAT)
-            square = {"roi_start": corner, "roi_end": corner + side, "size": (self.spec.size, self.spec.size)}
+            square: dict[str, Any] = {"size": (self.spec.size, self.spec.size)}
+            if self.spec.fit == "crop":
+                shape = fn.cast(fn.peek_image_shape(jpegs)[:2], dtype=types.INT32)
+                side = fn.reductions.min(shape)
+                corner = fn.cast((shape - side) // 2, dtype=types.FLOAT)
+                square |= {"roi_start": corner, "roi_end": corner + side}
             # Of DALI's filters, this is the nearest to the ordinary reader's area average.
             pipeline.set_outputs(fn.resize(images, **square, interp_type=types.INTERP_CUBIC))
         pipeline.build()

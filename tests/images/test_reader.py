@@ -85,7 +85,13 @@ def test_an_image_past_the_pixel_limit_is_refused_from_its_header():
         decode(bytes(data))
 
 
-@given(st.integers(1, 90), st.integers(1, 90), st.sampled_from([1, 3]), st.sampled_from(["crop", "pad"]), st.booleans())
+@given(
+    st.integers(1, 90),
+    st.integers(1, 90),
+    st.sampled_from([1, 3]),
+    st.sampled_from(["crop", "pad", "stretch"]),
+    st.booleans(),
+)
 def test_any_plain_image_fits_to_the_spec_and_keeps_its_colour(width, height, channels, fit, grey):
     spec = ImageSpec(size=16, channels=channels, fit=fit)
     pixels = spec.read(encoded(Image.new("RGB", (width, height), (90, 90, 90)).convert("L" if grey else "RGB")))

@@ -1,0 +1,49 @@
+"""Which of the members that share a key in a tar are images to learn from."""
+
+import io
+import re
+
+from PIL import Image
+
+from styleprint.images.formats import HEAD, READABLE, UNREADABLE, extension_of, starts_like_image
+
+IMAGE_NAMES = ("img", "image")
+ANNOTATION = re.compile(
+    r"(?<![a-z])(mask|seg|segm|segmap|segmentation|semantic|semseg|instance|panoptic|label|labelmap|gt|ann|annotation"
+    r"|depth|depthmap|disp|disparity|normal|flow|alpha|matte|trimap|edge|canny|saliency|heatmap|pose|thumb|thumbnail)"
+    r"s?(?![a-z])",
+    re.IGNORECASE,
+)
+MAP_MODES = ("1", "L", "P", "I", "I;16", "F")
+
+
+def image_suffixes(parts: dict[str, bytes]) -> list[str]:
+    """The suffixes of the members with the best claim to be the image. Equal claims, such as two views, all count."""
+    claims = {suffix: claim for suffix, data in parts.items() if (claim := claim_of(suffix, data))}
+    best = max(claims.values(), default=None)
+    images = [suffix for suffix, claim in claims.items() if claim == best]
+    if len(images) < 2:
+        return images
+    headers = {suffix: header_of(parts[suffix]) for suffix in images}
+    photo_sizes = {size for size, is_map in headers.values() if not is_map}
+    return [suffix for suffix, (size, is_map) in headers.items() if not (is_map and size in photo_sizes)]
+
+
+def claim_of(suffix: str, data: bytes) -> tuple[bool, bool] | None:
+    """Whether it is named as no annotation is, and whether it seems readable; None if it is no image."""
+    extension = extension_of(suffix)
+    readable = extension in READABLE or extension in IMAGE_NAMES
+    if extension in ("json", "cls", "txt") or not (
+        readable or extension in UNREADABLE or starts_like_image(data[:HEAD])
+    ):
+        return None
+    return not ANNOTATION.search(suffix), readable
+
+
+def header_of(data: bytes) -> tuple[tuple[int, int] | None, bool]:
+    """The size, and whether it is stored as masks and depth maps are: one value for each pixel, without loss."""
+    try:
+        image = Image.open(io.BytesIO(data), formats=["JPEG", "PNG", "WEBP", "TIFF"])
+    except Exception:  # the reader names the fault
+        return None, False
+    return image.size, image.mode in MAP_MODES and image.format != "JPEG"

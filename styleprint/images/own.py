@@ -1,0 +1,48 @@
+"""Telling the pictures that styleprint drew from a collection's images.
+
+A picture carries a mark in its metadata, padded so that the file's size leaves a fixed remainder. Listing knows each
+size already, so it opens one file in thousands to look for the mark, and the mark survives copying and renaming.
+"""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from PIL.PngImagePlugin import PngInfo
+
+from styleprint.images.formats import extension_of
+from styleprint.images.reader import Pixels, encode
+
+MARK = b"Drawn by styleprint, which leaves it out of collections."
+PERIOD, REMAINDER = 4096, 2718  # even, as every WebP's size is
+
+
+def marked(picture: Pixels, kind: str) -> bytes:
+    def padded(spaces: int) -> bytes:
+        note, chunks = MARK + b" " * spaces, PngInfo()
+        chunks.add_text("Comment", note)
+        xmp = b'<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="%s"/>' % note
+        options: dict[str, Any] = {"pnginfo": chunks} if kind == "PNG" else {"xmp": xmp}
+        return encode(picture, kind, **options)
+
+    return padded((REMAINDER - len(padded(0))) % PERIOD)
+
+
+def is_own_picture(entry: os.DirEntry[str], size: int) -> bool:
+    if entry.name == "examples.png":  # unmarked, in a model folder of format version 1
+        return all(Path(entry.path).with_name(name).is_file() for name in ("model.json", "style_encoder.onnx"))
+    if size % PERIOD != REMAINDER or extension_of(entry.name) in ("bmp", "tif", "tiff", "ppm", "pgm"):
+        return False  # uncompressed files may all have one size
+    with open(entry.path, "rb") as file:
+        head = file.read(2 * PERIOD)
+        file.seek(max(size - 2 * PERIOD, 0))
+        return MARK in head or MARK in file.read()
+
+
+def is_run(folder: str) -> bool:
+    try:
+        with open(os.path.join(folder, "run.json"), "rb") as file:
+            return {"format_version", "shards"} <= set(json.load(file))
+    except (OSError, ValueError, TypeError):
+        return False
