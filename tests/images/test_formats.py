@@ -60,7 +60,7 @@ CASES = {
     "turned": (tiff(np.rot90(FLOATS), photometric="rgb", extratags=[(274, "H", 1, 6)]), RGB),
     "turned, 8 bits": (tiff(np.rot90(RGB), photometric="rgb", extratags=[(274, "H", 1, 6)]), RGB),
     "jxl": (imagecodecs.jpegxl_encode(RGB, lossless=True), RGB),
-    "jxl, grey": (imagecodecs.jpegxl_encode(deep(GREY), lossless=True, usecontainer=True), GREY),
+    "jxl, grey": (imagecodecs.jpegxl_encode(GREY.copy(), lossless=True, usecontainer=True), GREY),
     "jxl, alpha": (imagecodecs.jpegxl_encode(np.dstack([RGB, ALPHA]), lossless=True), over_white(RGB)),
     "jxl, frames": (imagecodecs.jpegxl_encode(np.stack([RGB, 255 - RGB]), lossless=True), RGB),
     **{kind: (encoded(Image.fromarray(RGB), kind), RGB) for kind in ("TGA", "QOI", "PCX", "DDS", "SGI")},
@@ -132,3 +132,9 @@ def test_ordinary_real_files_read_as_expected(unpacked):
     for file in (root / "files").iterdir():
         expected = np.asarray(Image.open(root / "expected" / f"{file.stem}.png").convert("RGB"), int)
         assert np.abs(np.atleast_3d(decode(file.read_bytes())) - expected).mean() < 2, file.name
+
+
+@pytest.mark.parametrize("samples", [np.full((8, 8, 3), 0.2, np.float32), np.full((8, 8), 51 * 257, np.uint16)])
+def test_a_jpeg_xl_files_colour_space_applies(samples):
+    linear = bytes(imagecodecs.jpegxl_encode(samples, lossless=True))  # it declares deep samples to be linear light
+    assert np.abs(decode(linear).astype(int) - 124).max() <= 1
