@@ -12,6 +12,7 @@ from styleprint.base.records import read_record, refuse_changes, write_record
 from styleprint.data.remote import is_remote, public
 from styleprint.method.config import Config
 from styleprint.training.recipes import load_config, plain
+from styleprint.training.upgrades import reading_kept
 
 StageName = Literal["contrastive", "cvae"]
 STAGES: tuple[StageName, ...] = ("contrastive", "cvae")
@@ -79,6 +80,7 @@ class Run:
         seconds_spent = 0.0
         if self.exists() and any(map(self.started, STAGES)):
             record, stored = self.record(), self.config()
+            config = replace(config, image=reading_kept(stored.image, config.image))
             remedy = "Choose another run folder, or delete this one."
             refuse_changes(self.folder, self.binding(stored, record["data"]), self.binding(config, data), remedy)
             seconds_spent = record["seconds_spent"]

@@ -1,7 +1,11 @@
 """Reading what runs of format version 1 stored. Later runs pass through unchanged."""
 
 import re
+from dataclasses import replace
 from typing import Any, TypeVar
+
+from styleprint.base.console import say
+from styleprint.images.spec import ImageSpec
 
 Value = TypeVar("Value")
 
@@ -25,3 +29,12 @@ def upgraded_recipe(values: dict[str, Any]) -> dict[str, Any]:
         case {"cvae": {"anchor": {"protect_style": share, **anchor}, **cvae}}:
             return values | {"cvae": {"protect_style": share, **cvae, "anchor": anchor}}
     return values
+
+
+def reading_kept(stored: ImageSpec, wanted: ImageSpec) -> ImageSpec:
+    """Version 1's shipped recipes cropped photos and had a white ground. Its runs go on so under the same names."""
+    if (stored.ground, wanted.ground) != ("white", "visible"):
+        return wanted
+    fit = "crop" if (stored.fit, wanted.fit) == ("crop", "stretch") else wanted.fit
+    say(f"This run began with image.ground white and image.fit {stored.fit}, and keeps them.")
+    return replace(wanted, ground="white", fit=fit)

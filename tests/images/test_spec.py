@@ -7,7 +7,9 @@ from PIL import Image, ImageDraw
 from styleprint.api.model import pixels_of
 from styleprint.images.spec import ImageSpec
 from styleprint.images.storing import stored_form
-from tests.support import encoded, noise
+from styleprint.training.recipes import load_config, shipped_names
+from styleprint.training.run import Run
+from tests.support import encoded, noise, write
 
 VISIBLE = ImageSpec(size=32, channels=3, ground="visible")
 WHITE, BLACK = (255, 255, 255, 255), (0, 0, 0, 255)
@@ -85,3 +87,15 @@ def test_stretch_averages_the_axis_that_shrinks_while_the_other_grows(turns):
     means = np.broadcast_to(strip.reshape(1, 16, 100, 3).mean(axis=2), (16, 16, 3))
     fitted = ImageSpec(size=16, channels=3, fit="stretch").fitted(np.rot90(strip, turns).copy())
     assert np.abs(fitted - np.rot90(means, turns)).max() <= 1
+
+
+@pytest.mark.parametrize("recipe", shipped_names())
+def test_every_shipped_recipe_sees_white_icons(recipe):
+    assert np.ptp(load_config(recipe).image.read(encoded(LOST["white"]))) > 100
+
+
+def test_a_run_that_began_with_a_crop_on_white_goes_on_so_under_its_recipes_name(tmp_path):
+    run, began = Run(tmp_path), load_config("photos", ["--image.fit", "crop", "--image.ground", "white"])
+    run.begin(began, "shards", "data", False)
+    write(run.checkpoint("cvae", 1), b"")
+    assert run.begin(load_config("photos"), "shards", "data", False) == began

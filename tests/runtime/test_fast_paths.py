@@ -53,9 +53,10 @@ def test_only_plain_jpegs_may_be_decoded_on_the_device():
     assert list(map(is_plain_jpeg, jpegs())) == [True, False, False, False, False]
 
 
-def test_the_device_pipeline_gives_nearly_the_ordinary_readers_pixels():
+@pytest.mark.parametrize("fit", ["crop", "stretch"])
+def test_the_device_pipeline_gives_nearly_the_ordinary_readers_pixels(fit):
     pytest.importorskip("nvidia.dali", reason="needs the gpu-decode extra")
-    spec = ImageSpec(size=32, channels=3, fit="crop")
+    spec = ImageSpec(size=32, channels=3, fit=fit)
     ((place, image),) = DeviceJpegs(spec, "cpu").read(jpegs()[::-1]).items()
     assert place == 4 and np.abs(image.astype(int) - spec.read(jpegs()[0])).mean() < 2
 
