@@ -15,6 +15,7 @@ Info: TypeAlias = dict[str, Any]  # as in Pillow's `Image.info`
 
 JPEG_SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 JPEG_END = b"\xff\xd9"
+JPEG_2000_STARTS = (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51")
 PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 MOST_INFLATED = 2**26
 
@@ -29,6 +30,8 @@ def mended(data: bytes) -> tuple[bytes, Info]:
         return bare_webp(data)
     if data[4:8] == b"ftyp":  # AVIF and HEIC: an item of an unknown type is passed over, and holds no orientation
         return data.replace(b"\0\0Exif", b"\0\0skip", 1), {}
+    if data.startswith(JPEG_2000_STARTS) and not data.endswith(JPEG_END):  # its decoder checks each tile's length
+        return data.removesuffix(b"\xff") + JPEG_END, {}
     return data, {}
 
 

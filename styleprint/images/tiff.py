@@ -22,6 +22,8 @@ ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 
 def open_tiff(data: bytes, with_pillow: Callable[[bytes], Image.Image]) -> Image.Image:
     with TiffFile(io.BytesIO(data)) as file:
+        if not file.pages:
+            raise UnreadableImage("damaged image: the TIFF has no page, or is cut short")
         first = file.pages.first
         pages: list[Any] = [first, *(first.pages or [])]
         if unreadable_by_content(data) or any(page.photometric in SENSOR_DATA for page in pages):

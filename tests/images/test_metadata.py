@@ -97,10 +97,12 @@ def test_a_jpeg_may_lack_its_end_marker_but_none_of_its_pixels(options):
             decode(data[:length])
 
 
-@pytest.mark.parametrize(("kind", "marker"), [("PNG", 12), ("PNG", 5), ("GIF", 1)])
+@pytest.mark.parametrize(("kind", "marker"), [("PNG", 12), ("PNG", 5), ("GIF", 1), ("JPEG2000", 2)])
 def test_other_formats_may_lack_their_end_marker(kind, marker):
     data = encoded(PHOTO, kind)
     assert np.array_equal(decode(data[:-marker]), decode(data))
+    with pytest.raises(UnreadableImage):
+        decode(data[: -marker - 30])
 
 
 def linear(kind):
