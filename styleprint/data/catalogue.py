@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,9 +10,9 @@ from braceexpand import braceexpand
 
 from styleprint.base.errors import UserError
 from styleprint.base.records import parse_record
-from styleprint.data.labels import SPLITS
 from styleprint.data.remote import is_remote, open_url, public, reason_of, without_query
 from styleprint.data.shard import Shard, read_shard
+from styleprint.data.splits import split_in
 
 TAR_ENDINGS = (".tar", ".tar.gz", ".tgz")
 MAX_SHARDS = 1_000_000
@@ -89,10 +88,10 @@ def unindexed(urls: list[str]) -> Catalogue:
     """A word such as `validation` in a tar's name, or in its own folder's, gives its split."""
     splits: dict[str, list[Shard]] = {}
     shared = len(os.path.commonprefix([public(url).split("/")[:-1] for url in urls]))  # noqa: RUF071  # of folders
-    for url in urls:
-        shard = Shard(url, "/".join(public(url).split("/")[shared:]))
-        words = [SPLITS[word] for word in re.findall("[a-z]+", shard.name.lower()) if word in SPLITS]
-        splits.setdefault(words[-1] if words else "train", []).append(shard)
+    shards = [Shard(url, "/".join(public(url).split("/")[shared:])) for url in urls]
+    beside_training = any(split_in(shard.name) == "train" for shard in shards)
+    for shard in shards:
+        splits.setdefault(split_in(shard.name, beside_training) or "train", []).append(shard)
     return Catalogue(splits, [])
 
 

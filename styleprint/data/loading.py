@@ -1,7 +1,9 @@
-"""Decoding a split, or an even sample of it, into one array."""
+"""Decoding a split, or a random sample of it, into one array."""
 
+import bisect
 import itertools
 import random
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -25,10 +27,12 @@ class Loaded(NamedTuple):
     unreadable: list[str]  # "path: reason"
 
 
-def load_start(spec: ImageSpec, job: tuple[Shard, int]) -> Loaded:
-    shard, count = job
+def load_rows(spec: ImageSpec, job: tuple[Shard, Sequence[int]]) -> Loaded:
+    shard, rows = job
+    wanted = set(rows)
     # Reading a shard to its end checks its count and checksum.
-    samples = itertools.islice(read_shard(shard), None if count == shard.count else count)
+    read = itertools.islice(read_shard(shard), None if len(rows) == shard.count else rows[-1] + 1)
+    samples = (sample for row, sample in enumerate(read) if row in wanted)
     images, labels, unreadable = [], [], []
     for chunk in chunked(samples, spec):
         good, pixels, failures = decode_chunk(chunk, lambda sample: spec.read(sample.data), spec)
@@ -38,15 +42,25 @@ def load_start(spec: ImageSpec, job: tuple[Shard, int]) -> Loaded:
     return Loaded(np.concatenate(images), labels, unreadable)
 
 
-def quotas(shards: list[Shard], limit: int) -> list[tuple[Shard, int]]:
-    """How many images to take from the start of which shards, to have `limit` in all."""
+def first_rows(shards: list[Shard], limit: int) -> list[tuple[Shard, Sequence[int]]]:
+    """The starts of some shards, `limit` rows in all. Packing shuffled them, so these are a random sample."""
     if total(shards) > limit:
         drawn = random.Random(0).sample(shards, len(shards))
         enough = sum(count < limit for count in itertools.accumulate(shard.count or 0 for shard in drawn)) + 1
         shards = drawn[: max(enough, SHARDS_SAMPLED)]
     ends = [0, *itertools.accumulate(shard.count or 0 for shard in shards)]
     cuts = [end * min(limit, ends[-1]) // ends[-1] for end in ends]
-    return [(shard, end - start) for shard, (start, end) in zip(shards, itertools.pairwise(cuts), strict=True)]
+    return [(shard, range(end - start)) for shard, (start, end) in zip(shards, itertools.pairwise(cuts), strict=True)]
+
+
+def random_rows(shards: list[Shard], limit: int) -> list[tuple[Shard, Sequence[int]]]:
+    """`limit` rows from anywhere, for other tools' tars, which may be sorted by class."""
+    ends = [0, *itertools.accumulate(shard.count or 0 for shard in shards)]
+    drawn = sorted(random.Random(0).sample(range(ends[-1]), limit))
+    return [
+        (shard, [row - start for row in drawn[bisect.bisect_left(drawn, start) : bisect.bisect_left(drawn, end)]])
+        for shard, (start, end) in zip(shards, itertools.pairwise(ends), strict=True)
+    ]
 
 
 def load_images(shards: list[Shard], spec: ImageSpec, limit: int) -> Loaded:
@@ -56,13 +70,17 @@ def load_images(shards: list[Shard], spec: ImageSpec, limit: int) -> Loaded:
     images = np.empty((min(limit, total(shards)), *spec.shape), np.uint8)
     labels: list[dict[str, str]] = []
     unreadable: list[str] = []
-    jobs = [job for job in quotas(shards, limit) if job[1]]
+    unshuffled = total(shards) > limit and any(shard.sha256 is None for shard in shards)
+    jobs = [job for job in (random_rows if unshuffled else first_rows)(shards, limit) if job[1]]
     with progress("loading", len(images)) as bar:
-        for part in map_in_processes(partial(load_start, spec), jobs):
+        for part in map_in_processes(partial(load_rows, spec), jobs):
             images[len(labels) : len(labels) + len(part.labels)] = part.images
             labels += part.labels
             unreadable += part.unreadable
             bar.update(len(part.labels))
     if not labels:
         raise UserError(f"no image in the shards could be read; {unreadable[0]}")
+    if unshuffled:  # so that its first rows are a fair sample too
+        order = np.random.default_rng(0).permutation(len(labels))
+        return Loaded(images[order], [labels[row] for row in order], unreadable)
     return Loaded(images[: len(labels)], labels, unreadable)

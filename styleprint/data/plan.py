@@ -6,9 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.hashing import stable_hash
-from styleprint.data.labels import SPLITS, label_order
+from styleprint.data.copies import Copies
+from styleprint.data.labels import label_order
+from styleprint.data.splits import split_named
 
 SHARD_SIZES = (256, 5000)  # samples
 SHARDS_WANTED = 32
@@ -19,6 +22,7 @@ class Item(NamedTuple):
     labels: dict[str, str]  # `split`, if present, names the split
     load: Callable[[], bytes]  # runs in a worker process
     stamp: object = None  # changes whenever the bytes do
+    size: int | None = None  # of its bytes. Only items of one size are checked for being copies.
 
 
 def without_split(labels: dict[str, str]) -> dict[str, str]:
@@ -27,9 +31,10 @@ def without_split(labels: dict[str, str]) -> dict[str, str]:
 
 def split_of(item: Item) -> str | None:
     name = item.labels.get("split")
-    if name is not None and name.lower() not in SPLITS:
+    split = name and split_named(name)
+    if name is not None and not split:
         raise UserError(f"{item.path} has the split {name!r}: use train, val or test")
-    return SPLITS[name.lower()] if name else None
+    return split
 
 
 class Plan:
@@ -37,25 +42,37 @@ class Plan:
 
     def __init__(self, items: Iterable[Item], seed: int, held_out: float) -> None:
         self.database = sqlite3.connect("")  # private, on disk, and deleted on closing
-        self.database.execute("CREATE TABLE items (split TEXT, rank INTEGER, item BLOB)")
+        self.database.execute("CREATE TABLE items (split TEXT, rank INTEGER, size INTEGER, item BLOB)")
         self.counts: Counter[str] = Counter()
         self.label_names: dict[str, None] = {}
         self.fingerprint = 0
-        self.database.executemany("INSERT INTO items VALUES (?, ?, ?)", (self.row(item, seed) for item in items))
+        self.database.executemany("INSERT INTO items VALUES (?, ?, ?, ?)", (self.row(item, seed) for item in items))
         if not self.counts:
             raise UserError("there are no images to pack")
-        if set(self.counts) == {"train"} and (count := int(self.counts["train"] * held_out)):
-            chosen = "SELECT rowid FROM items ORDER BY rank LIMIT ?"
-            self.database.execute(f"UPDATE items SET split = 'val' WHERE rowid IN ({chosen})", [count])
-            self.counts.update(train=-count, val=count)
+        if set(self.counts) == {"train"}:
+            self.hold_out(int(self.counts["train"] * held_out), seed)
+        elif (shared := Copies(self.database).across_splits()).images:
+            say(
+                f"{shared.images:,} held-out images are copies of training images, such as {shared.example}. "
+                "The splits stay as you gave them, so scores on them will be too high."
+            )
 
-    def row(self, item: Item, seed: int) -> tuple[str, int, bytes]:
+    def hold_out(self, count: int, seed: int) -> None:
+        chosen = "SELECT rowid FROM items ORDER BY rank LIMIT ?"
+        self.database.execute(f"UPDATE items SET split = 'val' WHERE rowid IN ({chosen})", [count])
+        copies = Copies(self.database)
+        if copies.across_splits().images:
+            count = copies.hold_out_whole(count, seed)
+            self.fingerprint ^= stable_hash("copies stay together")  # shards packed without that must not be resumed
+        self.counts += Counter(train=-count, val=count)
+
+    def row(self, item: Item, seed: int) -> tuple[str, int, int | None, bytes]:
         split = split_of(item) or "train"
         labels = without_split(item.labels)
         self.counts[split] += 1
         self.label_names = label_order([self.label_names, labels])
         self.fingerprint ^= stable_hash(item.path, split, labels, item.stamp)
-        return split, stable_hash(seed, item.path), pickle.dumps(item._replace(labels=labels))
+        return split, stable_hash(seed, item.path), item.size, pickle.dumps(item._replace(labels=labels))
 
     def summary(self) -> dict[str, Any]:
         return {"images": dict(sorted(self.counts.items())), "fingerprint of files and labels": self.fingerprint}

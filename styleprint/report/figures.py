@@ -20,7 +20,7 @@ def embed_sample(model: Model, folder: Path, labeller: Labeller) -> Embedded:
         raise UserError(f"the figures need at least 2 readable images, and {folder} has {len(images)}")
     if not model.vocabulary:
         return Embedded(images, model.styles(images), model.contents(images))
-    labels = [labeller(file.path) for file in files]
+    labels = labeller([file.path for file in files], folder, sample=True)
     values = [row.get(model.vocabulary.label, row.get("folder")) for row in labels]
     return Embedded(images, model.styles(images), model.label_contents(values))
 

@@ -1,5 +1,6 @@
 """Everything that a report says, before it is laid out."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +48,8 @@ def draw_figures(model: Model, images: Pixels, styles: Vectors, contents: Vector
 
 def survey(collection: Collection, model: Model, labeller: Labeller, cluster_count: int | None) -> Survey:
     rows = read_rows(collection)
-    labels = [labeller(path) for path in rows.paths]
-    labeller.report(complete=len(rows.paths) == rows.total)
+    root = None if collection.manifest["source"] == "shards" else Path(collection.root)
+    labels = list(labeller(rows.paths, root, sample=len(rows.paths) < rows.total))
     clusters = find_clusters(rows.styles, cluster_count)
     members = assign(rows.styles, clusters.centres)
 
