@@ -3,16 +3,29 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from styleprint.base.console import run_plainly
 from styleprint.base.errors import UserError
 from styleprint.images.reader import tune_decoders
 
 
+class StoreOnce(argparse.Action):
+    """argparse's own action keeps only the last value of a repeated option, without a word."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option: str | None = None) -> None:
+        if parser.given.setdefault(self.dest, values) != values:
+            raise argparse.ArgumentError(self, "given more than once, with different values; give it once")
+        setattr(namespace, self.dest, values)
+
+
 class Parser(argparse.ArgumentParser):
+    """For one command line."""
+
     def __init__(self, subcommand: str, description: str | None) -> None:
         super().__init__(prog=f"styleprint {subcommand}".rstrip(), description=description, allow_abbrev=False)
+        self.given: dict[str, object] = {}
+        self.register("action", None, StoreOnce)
 
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}. See {self.prog} --help")

@@ -4,13 +4,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, is_dataclass, replace
 from pathlib import Path
-from typing import Any
+from types import NoneType
+from typing import Any, get_args, get_type_hints
 
-import yaml
 from jsonargparse import ArgumentError, ArgumentParser
 
 from styleprint.base.errors import UserError
 from styleprint.method.config import Config
+from styleprint.training.settings_file import read_settings
 from styleprint.training.upgrades import upgraded_recipe
 
 SHIPPED = Path(__file__).parents[2] / "configs"
@@ -44,25 +45,39 @@ def with_builtin_numbers(value: Any) -> Any:
     return next((kind(value) for kind in (bool, int, float) if isinstance(value, kind)), value)
 
 
+def refuse_nulls(kind: type, values: dict[str, Any], prefix: str = "") -> None:
+    """The parser lets a null through for any key."""
+    for name, wanted in get_type_hints(kind).items():
+        value = values.get(name)
+        if value is None and NoneType not in get_args(wanted):
+            raise UserError(f"{prefix}{name} has no value: give it one, or leave it out for its default")
+        if is_dataclass(wanted) and isinstance(wanted, type) and isinstance(value, dict):
+            refuse_nulls(wanted, value, f"{prefix}{name}.")
+
+
 def to_config(values: dict[str, Any], overrides: Sequence[str] = ()) -> Config:
     parser = key_parser()
     try:
         parsed = parser.parse_args(list(overrides), namespace=parser.parse_object(values))
     except ArgumentError as error:
         raise UserError(f"{' '.join(str(error).split())[:300]}\n--help lists the config keys.") from None
+    refuse_nulls(Config, parsed.as_dict())
     config: Config = with_builtin_numbers(Config(**parser.instantiate(parsed).as_dict()))
     return config
 
 
+def without_empty_blocks(kind: type, values: dict[str, Any]) -> dict[str, Any]:
+    """A block whose keys are all commented out sets nothing."""
+    kept = dict(values)
+    for name, inner in get_type_hints(kind).items():
+        if is_dataclass(inner) and isinstance(inner, type) and isinstance(kept.get(name) or {}, dict):
+            kept[name] = without_empty_blocks(inner, kept.get(name) or {})
+    return kept
+
+
 def load_config(recipe: str, overrides: Sequence[str] = ()) -> Config:
-    file = recipe_file(recipe)
-    try:
-        values = yaml.safe_load(file.read_bytes()) or {}
-    except yaml.YAMLError as error:
-        raise UserError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(values, dict):
-        raise UserError(f"{file} must hold keys and values, such as seed: 1")
-    return to_config(upgraded_recipe(values), overrides)
+    values = upgraded_recipe(read_settings(recipe_file(recipe)))
+    return to_config(without_empty_blocks(Config, values), overrides)
 
 
 def plain(config: Config) -> dict[str, Any]:

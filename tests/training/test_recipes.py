@@ -55,6 +55,13 @@ def test_overrides_win_over_a_file_as_an_editor_saves_it(tmp_path):
         ("cvae: {steps: 0}", "steps"),
         ("a: [", "YAML"),
         ("- 1", "keys"),
+        ("cvae: {steps: 3}\nseed: 1\ncvae: {bank: 9}", "cvae twice, in lines 1 and 3"),
+        ("cvae:\n  anchor:\n    weight: 1\n    weight: 2", "cvae.anchor.weight twice"),
+        ("cvae: {steps: 3}\ncvae.steps: 4", "cvae.steps twice"),
+        ("seed:", "seed has no value"),
+        ("image:\n  size:", "image.size has no value"),
+        ("cvae:\n  anchor:\n    weight: ~", "cvae.anchor.weight has no value"),
+        ("1: 2", "1"),
     ],
 )
 def test_a_bad_recipe_file_is_refused_with_the_cause(tmp_path, text, cause):
@@ -65,3 +72,16 @@ def test_a_bad_recipe_file_is_refused_with_the_cause(tmp_path, text, cause):
 def test_an_unknown_key_on_the_command_line_is_refused_before_anything_is_written(tmp_path):
     assert "cvae.stpes" in refusal("train.cvae", "--cvae.stpes", 3, cwd=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_empty_blocks_dotted_keys_and_any_encoding_have_their_evident_meaning(tmp_path, encoding):
+    text = "# Größe\ncvae.bank: 9\naugment:\nminutes:\ncvae:\n  steps: 5\n  anchor:\n    # weight: 1\n"
+    plain = write(tmp_path / "plain.yaml", b"cvae: {steps: 5, bank: 9}")
+    assert load_config(str(write(tmp_path / "mine.yaml", text.encode(encoding)))) == load_config(str(plain))
+
+
+@pytest.mark.parametrize("override", ["--seed=null", "--image.size=", "--cvae=null", "--cvae.anchor="])
+def test_an_override_without_a_value_is_refused(override):
+    with pytest.raises(UserError, match=override[2:].partition("=")[0]):
+        load_config("demo", [override])
