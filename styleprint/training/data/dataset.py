@@ -20,6 +20,7 @@ from styleprint.training.cluster import Cluster
 from styleprint.training.data.feed import Feed
 from styleprint.training.data.resident import Resident
 from styleprint.training.data.stream import Reading, Stream
+from styleprint.training.data.variety import CHECKED, refuse_uniform
 
 MAX_RESIDENT = 100_000
 FEWEST_IMAGES = 16
@@ -59,6 +60,9 @@ class Dataset:
     def fits_in_memory(self, spec: ImageSpec) -> bool:
         count = total(self.splits.train)
         return count <= MAX_RESIDENT and count * math.prod(spec.shape) <= self.config.memory_mb << 20
+
+    def check_variety(self) -> None:
+        refuse_uniform(load_images(self.splits.train, self.config.image, CHECKED).images, self.config.image)
 
     def load_everything(self, spec: ImageSpec) -> Loaded:
         """Shuffled, so that its first rows are a fair sample."""

@@ -15,7 +15,7 @@ from styleprint.training.budget import LEAST_SHARE, stage_seconds
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.dataset import Dataset, Splits, open_splits
 from styleprint.training.loop import Loop
-from styleprint.training.run import Run, StageName
+from styleprint.training.run import STAGES, Run, StageName
 from styleprint.training.stages.contrastive import contrastive_job
 from styleprint.training.stages.style import style_job
 
@@ -69,6 +69,8 @@ def train_through(last: StageName, run: Run, config: Config, shards: str | None)
             f"Training {run.folder} on {total(splits.train):,} images with {processes}, in {cluster.precision}."
         )
         data = Dataset(splits, config, cluster)
+        if not cluster.on_main(lambda: any(map(run.started, STAGES))):
+            cluster.on_main(data.check_variety)
         if not config.content.source:
             train_stage("contrastive", run, config, data, cluster)
         if last == "cvae":
