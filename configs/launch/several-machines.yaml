@@ -1,6 +1,6 @@
 # On each machine, with num_processes counted over all of them:
 # accelerate launch --config_file configs/launch/several-machines.yaml --num_machines 2 --num_processes 16 \
-#     --machine_rank N --main_process_ip HOST train/cvae.py --run /a/shared/folder ...
+#     --machine_rank N --main_process_ip HOST -m styleprint train --run /a/shared/folder ...
 compute_environment: LOCAL_MACHINE
 distributed_type: MULTI_GPU
 num_machines: 2

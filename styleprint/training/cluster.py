@@ -17,6 +17,7 @@ from styleprint.base.errors import UserError
 from styleprint.base.ranks import launched_place
 from styleprint.method.config import Precision
 from styleprint.training.hardware import fastest_precision, training_gpus, tune_for_speed
+from styleprint.training.network import shared_interface
 
 Result = TypeVar("Result")
 Module = TypeVar("Module", bound=nn.Module)
@@ -32,6 +33,9 @@ def join_ranks() -> None:
         raise UserError(f"more processes were launched on this machine than its {gpus} GPUs")
     store, rank, world = next(dist.rendezvous("env://", timeout=PATIENCE))
     attempt = dist.PrefixStore(f"attempt-{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", store)
+    # Gloo would listen where the host's name leads, which is often nowhere, or to the loopback.
+    if "GLOO_SOCKET_IFNAME" not in os.environ and (interface := shared_interface(attempt, rank, world)):
+        os.environ["GLOO_SOCKET_IFNAME"] = interface
     if gpus:
         torch.cuda.set_device(local_rank)
     backend = "nccl" if gpus else "gloo"

@@ -19,8 +19,17 @@ def train_in_processes(run: Run, config: Config, shards: str, processes: int) ->
     if processes <= 1:
         work()
         return
+    here = "127.0.0.1"  # by its number, since the host's name need not resolve
     launch = LaunchConfig(
-        1, 1, processes, run_id="styleprint", rdzv_backend="c10d", rdzv_endpoint="localhost:0", max_restarts=0
+        1,
+        1,
+        processes,
+        run_id="styleprint",
+        rdzv_backend="c10d",
+        rdzv_endpoint=f"{here}:0",
+        max_restarts=0,
+        rdzv_configs={"is_host": True},
+        local_addr=here,
     )
     try:
         elastic_launch(launch, run_plainly)(work)

@@ -50,6 +50,23 @@ moco = Loss("moco").network
 for _ in range(2):
     moco.compare(*own)
 results["queues"] = gather(moco.queue[None, :40])
+
+
+def moco_of(batch_size):
+    torch.manual_seed(2)
+    return METHODS["moco"](load_config("handwriting", ["--contrastive.batch_size", str(batch_size)]))
+
+
+# With 8 for each rank, BatchNorm sees the whole batch. With 16, each image's key returns from whichever rank made it.
+results["small batch"] = gather(moco_of(16).compare(*own)["loss"].detach()[None]).mean()
+moco, many = moco_of(32), torch.rand(32, 1, 32, 32)
+seen = []
+moco.key_encoder.register_forward_hook(lambda _, given, made: seen.append((given[0], made)))
+torch.manual_seed(cluster.rank)
+results["keys"] = moco.keys(many.chunk(cluster.world)[cluster.rank])
+dealt, made = map(gather, seen[0])
+results["dealt"] = torch.cdist(dealt.flatten(1), many.flatten(1)).argmin(dim=1)
+results["made"] = F.normalize(made)
 if cluster.main:
     torch.save(results, sys.argv[1])
 cluster.close()

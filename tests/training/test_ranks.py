@@ -22,6 +22,9 @@ def test_two_ranks_give_one_ranks_gradients(tmp_path):
     for name in ("simclr", "simsiam", "vicreg", "hsic", "info_nce"):
         assert (one[name] - two[name]).norm() < 2e-3 * one[name].norm(), name
     assert torch.equal(*two["queues"])
+    assert torch.allclose(one["small batch"], two["small batch"], rtol=1e-4)
+    assert sorted(two["dealt"].tolist()) == list(range(32)) and two["dealt"][:16].max() >= 16
+    assert torch.allclose(two["keys"][two["dealt"]], two["made"])
 
 
 def test_two_launchers_as_two_machines_train_both_stages_from_a_stream(shape_shards, tmp_path):

@@ -8,7 +8,13 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from styleprint.method.gather import gather, world_size
 
-SPLITS = 4
+GROUPS = 4  # over all ranks, unless there are more ranks than that
+SMALLEST_GROUP = 16
+
+
+def groups_of(share: int) -> int:
+    """Into how many groups a rank can cut its `share` of the batch: none if that is too small for one."""
+    return min(-(-GROUPS // world_size()), share // SMALLEST_GROUP)
 
 
 class AnyRank(_BatchNorm):
@@ -23,7 +29,7 @@ class SplitBatchNorm(AnyRank):
         normalise = super().forward
         if not self.training:
             return normalise(input)
-        return torch.cat([normalise(part) for part in input.tensor_split(min(SPLITS, len(input) // 2))])
+        return torch.cat([normalise(part) for part in input.tensor_split(max(1, groups_of(len(input))))])
 
 
 class GlobalBatchNorm(AnyRank):

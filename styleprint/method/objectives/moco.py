@@ -1,14 +1,15 @@
 """MoCo v2 (Chen et al. 2020)."""
 
 import copy
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from styleprint.method.config import Config
-from styleprint.method.gather import gather
-from styleprint.method.networks.batchnorm import SplitBatchNorm, replace_batchnorm
+from styleprint.method.gather import gather, own_rank, world_size
+from styleprint.method.networks.batchnorm import SplitBatchNorm, groups_of, normalise_over_ranks, replace_batchnorm
 from styleprint.method.networks.heads import mlp
 from styleprint.method.objectives.objective import Optimisation
 from styleprint.method.objectives.siamese import Siamese
@@ -44,6 +45,11 @@ def info_nce(q: Tensor, k: Tensor, queue: Tensor, temperature: float) -> Tensor:
 
 
 class Moco(Siamese):
+    """BatchNorm's statistics would give a query's own key away, so keys are shuffled into other groups than queries.
+
+    A batch too small for that is normalised whole, and its keys by running statistics (Cai et al. 2021).
+    """
+
     published = Optimisation("sgd", 0.03, 1e-4)
     queue: Tensor
     cursor: Tensor
@@ -51,25 +57,44 @@ class Moco(Siamese):
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
-        replace_batchnorm(self.backbone, SplitBatchNorm)
+        self.shuffled = groups_of(self.settings.batch_size // world_size()) * world_size() > 1
+        if self.shuffled:
+            replace_batchnorm(self.backbone, SplitBatchNorm)
+        else:
+            normalise_over_ranks(self.backbone)
         self.head = mlp(self.backbone.width, self.settings.head_width or self.backbone.width, KEY_DIM)
         self.key_encoder = copy.deepcopy(nn.Sequential(self.backbone, self.head)).requires_grad_(False)
         self.register_buffer("queue", F.normalize(torch.randn(self.settings.queue, KEY_DIM)))
         self.register_buffer("waiting", F.normalize(torch.randn(self.settings.batch_size, KEY_DIM)))
         self.register_buffer("cursor", torch.zeros((), dtype=torch.int64))
+        self.train()
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.key_encoder.train(mode and self.shuffled)
+        return self
 
     def compare(self, first: Tensor, second: Tensor) -> dict[str, Tensor]:
-        q, k = F.normalize(self.head(self.backbone(first)).float()), self.keys(second)
+        q, keys = F.normalize(self.head(self.backbone(first)).float()), self.keys(second)
         self.enqueue(self.waiting)
-        self.waiting.copy_(gather(k))
+        self.waiting.copy_(keys)
+        k = keys.chunk(world_size())[own_rank()]
         return {"loss": info_nce(q, k, self.queue, self.settings.temperature or 0.2)}
 
     @torch.no_grad()
     def keys(self, views: Tensor) -> Tensor:
+        """The keys of all ranks' views, in rank order."""
         leaders: list[Tensor] = [*self.backbone.parameters(), *self.head.parameters()]
-        torch._foreach_lerp_(list(self.key_encoder.parameters()), leaders, 1 - self.settings.momentum)
-        order = torch.rand(len(views), device=views.device).argsort()  # other company in BatchNorm than its query
-        return F.normalize(self.key_encoder(views[order]).float())[order.argsort()]
+        followers: list[Tensor] = [*self.key_encoder.parameters()]
+        if not self.shuffled:
+            leaders += filter(Tensor.is_floating_point, self.backbone.buffers())
+            followers += filter(Tensor.is_floating_point, self.key_encoder.buffers())
+        torch._foreach_lerp_(followers, leaders, 1 - self.settings.momentum)
+        if not self.shuffled:
+            return gather(F.normalize(self.key_encoder(views).float()))
+        order = gather(torch.rand(len(views), device=views.device)).argsort()
+        dealt = gather(views)[order.chunk(world_size())[own_rank()]]
+        return gather(F.normalize(self.key_encoder(dealt).float()))[order.argsort()]
 
     @torch.no_grad()
     def enqueue(self, keys: Tensor) -> None:
