@@ -104,6 +104,15 @@ def test_an_objective_compiles_as_one_graph(name):
     assert torch.compile(objective(name), backend="eager", fullgraph=True)(batch())["loss"].isfinite()
 
 
+def test_moco_with_shuffled_keys_is_one_graph_that_never_waits_either():
+    moco = objective("moco", "--contrastive.batch_size", "32")
+    with HostWaits() as waits:
+        moco(images := batch(32))["loss"].backward()
+    assert moco.shuffled and waits.found == []
+    torch.compiler.reset()
+    assert torch.compile(moco, backend="eager", fullgraph=True)(images)["loss"].isfinite()
+
+
 @pytest.mark.parametrize("size", [6, 8, 32])
 def test_the_moco_queue_keeps_the_newest_keys_at_any_batch_size(size):
     moco, keys = objective("moco"), torch.arange(5.0 * size)
