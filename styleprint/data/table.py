@@ -20,7 +20,7 @@ MAX_BYTES = 2**30
 
 
 def clean(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).strip()
+    return unicodedata.normalize("NFC", cell).replace("\0", "").strip()  # fixed-width exports pad with NULs
 
 
 def plain_path(path: str) -> str:
@@ -72,6 +72,8 @@ class LabelTable:
             self.read(text)
         except csv.Error as error:
             raise UserError(f"{table} is not a readable table: {error}") from None
+        if not self.rows:
+            raise UserError(f"{table} has a header but no rows")
 
     def read(self, text: str) -> None:
         header, path_column, rows = find_header(text, self.path)

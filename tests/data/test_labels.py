@@ -14,6 +14,7 @@ SAVED = {
     "spaces and quotes": ' File Name , item,lighting,\n"a\\café.jpg", cup ,07,\n./b/2.jpg,"pen",dim'.encode(),
     "absolute": TABLE.replace("a/", "/data/a/").replace("b/", "/data/b/").encode(),
     "bare names": TABLE.replace("a/", "").replace("b/", "").encode(),
+    "padded": TABLE.replace("cup", "cup\0").encode(),
     "ids": TABLE.replace("path", "image_id").replace(".jpg", "").replace("a/", "").replace("b/", "").encode(),
     "no extensions": TABLE.replace(".jpg", "").encode(),
     "decomposed": TABLE.replace("é", "e\u0301").encode(),
@@ -48,6 +49,7 @@ def test_rows_without_a_file_and_files_without_a_row_are_reported(tmp_path, caps
     ("text", "cause"),
     [
         ("a.jpg,cup\n", "header"),
+        ("path,item\n", "no rows"),
         ("path,item\na.jpg,cup\na.jpg,pen\n", "line 3"),
         ("path,item\na.jpg,cup,extra\n", "line 2"),
         ('path,item\na.jpg,"12 inch\nb.jpg,pen\n', "not closed"),
