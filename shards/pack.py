@@ -4,7 +4,7 @@ from pathlib import Path
 
 from styleprint.base.console import say, say_next
 from styleprint.base.errors import UserError
-from styleprint.commands.program import Parser, add_label_arguments, positive, run_command
+from styleprint.commands.program import Parser, add_label_arguments, positive, run_command, run_named_after
 from styleprint.data.labels import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.writer import Packing, write_shards
@@ -27,9 +27,8 @@ def main() -> None:
         raise UserError(f"--held-out is a share from 0 to below 1, not {arguments.held_out}")
     packing = Packing(max_side=arguments.max_side, held_out=arguments.held_out, seed=arguments.seed)
     write_shards(folder_items(arguments.images, Labeller(arguments.labels, arguments.pattern)), arguments.out, packing)
-    run = f"runs/{arguments.out.resolve().name}"
     say("For characters, give --config glyphs or --config handwriting instead.")
-    say_next("train --config photos --shards", arguments.out, "--run", run)
+    say_next("train --config photos --shards", arguments.out, "--run", run_named_after(arguments.out))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from styleprint.commands.program import run_named_after
+
 
 def main() -> None:
     from styleprint.commands.recipe_parser import RecipeParser  # here, where run_command explains a missing extra
@@ -15,7 +17,7 @@ def main() -> None:
     arguments, overrides = parser.parse_known_args()
     if arguments.minutes:
         overrides += ["--minutes", arguments.minutes]
-    out = arguments.out or Path("runs") / (arguments.images.resolve().name if arguments.images else "demo")
+    out = arguments.out or (run_named_after(arguments.images) if arguments.images else Path("runs/demo"))
 
     from styleprint.api.pipeline import run_everything
 

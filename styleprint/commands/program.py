@@ -1,6 +1,9 @@
 """What makes a command program: its argument parser, the options that need no model, and how it runs."""
 
 import argparse
+import io
+import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -47,6 +50,13 @@ def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
 
 
+def run_named_after(folder: Path) -> Path:
+    """In UTF-8 whatever the folder's name is, as TensorBoard, Arrow and onnxruntime need."""
+    return Path("runs", os.fsencode(folder.resolve().name).decode(errors="replace"))
+
+
 def run_command(main: Callable[[], None]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="surrogateescape")  # a name that is not UTF-8 is printed as its own bytes
     tune_decoders()
     run_plainly(main)

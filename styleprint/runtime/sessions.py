@@ -35,6 +35,7 @@ def open_session(path: Path, provider: str | tuple[str, dict[str, object]]) -> A
     options.intra_op_num_threads = usable_cores()
     options.add_session_config_entry("session.force_spinning_stop", "1")  # between batches the decoders need the cores
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
+    str(path).encode()  # onnxruntime needs a UTF-8 name, and this error says so where its own does not
     try:
         return onnxruntime.InferenceSession(path, options, [provider], enable_fallback=False)
     except Exception as error:  # onnxruntime's errors have no base class of their own
