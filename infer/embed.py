@@ -7,7 +7,7 @@ from styleprint.collection.parts import DEFAULT_EMBEDDINGS
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource, ListSource, ShardSource, Source
 from styleprint.commands.options import add_model_options
-from styleprint.commands.program import Parser, run_command
+from styleprint.commands.program import Parser, add_prune_option, run_command
 from styleprint.runtime.device_jpegs import DeviceJpegs
 from styleprint.runtime.model import Model
 
@@ -23,6 +23,7 @@ def main() -> None:
     parser.add_argument(
         "--gpu-decode", action="store_true", help="decode plain JPEGs on the GPU (the gpu-decode extra)"
     )
+    add_prune_option(parser)
     add_model_options(parser)
     arguments = parser.parse_args()
     if arguments.gpu_decode and arguments.device == "cpu":
@@ -36,7 +37,7 @@ def main() -> None:
     else:
         source = ListSource(arguments.list) if arguments.list else ShardSource(arguments.shards)
     jpegs = DeviceJpegs(model.spec, model.style_encoder.device) if arguments.gpu_decode else None
-    embed_collection(model, source, arguments.out, arguments.with_content, jpegs)
+    embed_collection(model, source, arguments.out, arguments.with_content, jpegs, arguments.prune)
     say_next("report --embeddings", arguments.out, "--out", "report.html")
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from styleprint.base.atomic import replacing_together, sole_writer
 from styleprint.base.console import say_next
 from styleprint.collection.stored import Collection
 from styleprint.commands.options import add_collection_options
@@ -18,15 +19,21 @@ def main() -> None:
     add_label_arguments(parser)
     add_overwrite_option(parser)
     arguments = parser.parse_args()
-    collection = Collection(arguments.embeddings)
+    collection = Collection(arguments.embeddings, arguments.model)
 
     from styleprint.report.page import table_file, write_report  # scikit-learn takes a second to import
+    from styleprint.report.survey import survey
 
-    refuse_existing(arguments.out, arguments.overwrite)
-    refuse_existing(table_file(arguments.out), arguments.overwrite)
-    labeller = Labeller(arguments.labels, arguments.pattern)
-    survey = write_report(collection, collection.model(arguments.model), labeller, arguments.out, arguments.clusters)
-    print(survey.verdict.as_text())
+    files = arguments.out, table_file(arguments.out)
+    with sole_writer(files[1]):
+        for file in files:
+            refuse_existing(file, arguments.overwrite)
+        found = survey(
+            collection, collection.model(), Labeller(arguments.labels, arguments.pattern), arguments.clusters
+        )
+        with replacing_together(*files) as (page, table):
+            write_report(found, page, table, files[1].name)
+    print(found.verdict.as_text())
     print(f"Report: {arguments.out}\nClusters: {table_file(arguments.out)}")
     say_next("search --embeddings", arguments.embeddings, "--query", "IMAGE")
 

@@ -1,4 +1,4 @@
-"""Find the images of a collection that are nearest to one image, in style or in content."""
+"""Find the images of a collection that are nearest to some images, in style or in content."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,13 @@ from styleprint.report.sheet import MAX_SHEET, contact_sheet
 def main() -> None:
     parser = Parser("search", __doc__)
     parser.add_argument(
-        "--query", type=Path, required=True, metavar="IMAGE", help="a file, or a path in the embeddings"
+        "--query",
+        type=Path,
+        nargs="+",
+        action="extend",
+        required=True,
+        metavar="IMAGE",
+        help="files, or paths in the embeddings; several search by their mean",
     )
     parser.add_argument("--k", type=positive, default=10, help="how many hits (%(default)s)")
     parser.add_argument("--by", choices=("style", "content"), default="style")
@@ -30,8 +36,8 @@ def main() -> None:
         refuse_existing(arguments.sheet, arguments.overwrite)
         if arguments.k > MAX_SHEET:
             raise UserError(f"a contact sheet holds at most {MAX_SHEET} hits")
-    collection = Collection(arguments.embeddings)
-    hits = search(collection, arguments.query, arguments.k, arguments.by, arguments.other_content, arguments.model)
+    collection = Collection(arguments.embeddings, arguments.model)
+    hits = search(collection, arguments.query, arguments.k, arguments.by, arguments.other_content)
     if arguments.json:
         print(json.dumps([{"path": hit.path, "distance": hit.distance} for hit in hits]))
     else:

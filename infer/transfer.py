@@ -15,11 +15,12 @@ def main() -> None:
     parser.add_argument(
         "--content",
         nargs="+",
+        action="extend",
         required=True,
         metavar="IMAGE",
         help="the rows; label values if labels are the condition",
     )
-    parser.add_argument("--style", nargs="+", required=True, metavar="IMAGE", help="the columns")
+    parser.add_argument("--style", nargs="+", action="extend", required=True, metavar="IMAGE", help="the columns")
     parser.add_argument("--out", type=Path, required=True, metavar="PNG")
     add_model_options(parser)
     add_overwrite_option(parser)

@@ -1,30 +1,42 @@
 """Every stage in turn: pack, train, export, embed, report. Each one resumes, or passes over finished work."""
 
+import itertools
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from styleprint.api.choice import FEWEST_IMAGES, choose_recipe, sample_files
-from styleprint.base.atomic import remove
+from styleprint.api.results import free_names, writing_results
 from styleprint.base.console import say, say_next
-from styleprint.base.errors import UserError
-from styleprint.base.records import read_record, refuse_changes
+from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.base.records import read_record
+from styleprint.collection.parts import part_files
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource, ShardSource
 from styleprint.collection.stored import Collection
+from styleprint.data.catalogue import open_shards
 from styleprint.data.known import prepare
 from styleprint.data.labels import Labeller
 from styleprint.data.packing import file_items
 from styleprint.data.plan import without_split
+from styleprint.data.shard import read_shards
 from styleprint.data.writer import INDEX, Packing, write_shards
 from styleprint.images.listing import ImageFolder, as_name
 from styleprint.images.pictures import write_picture
+from styleprint.images.reader import read_file
+from styleprint.images.spec import ImageSpec
 from styleprint.method.config import Config
 from styleprint.report.page import write_report
+from styleprint.report.survey import Survey, survey
 from styleprint.runtime.model import Model
 from styleprint.training.recipes import load_config
 from styleprint.training.run import STAGES, Run
 
 HELD_OUT = 0.05
+COMPARED = 64
+SAME_PICTURE = 2  # grey levels, on average
 # The most images that are worth packing. On a CPU, a frozen network's pass over them must leave time to train.
 GPU_IMAGES = 1_000_000
 CPU_IMAGES = 100_000
@@ -62,15 +74,37 @@ def configure(run: Run, images: Path | None, recipe: str | None, overrides: Sequ
     return config
 
 
+def is_their_origin(shards: Path, images: Path, spec: ImageSpec) -> bool:
+    """Whether `images` has most of the shards' first images, under their names. Packing may have scaled them."""
+    same = []
+    for sample in itertools.islice(read_shards(open_shards(str(shards)).shards), COMPARED):
+        try:
+            pair = spec.read(sample.data), spec.read(read_file(images / as_name(sample.path)))
+            same.append(np.abs(pair[0].astype(int) - pair[1]).mean() < SAME_PICTURE)
+        except UnreadableImage:
+            same.append(False)
+    return 2 * sum(same) > len(same)
+
+
+def refuse_other_images(run: Run, images: Path | None, origin: str, config: Config) -> None:
+    """A folder that has moved is the same folder. Once there are embeddings, they tell that by every image's bytes."""
+    stored = read_record(run.folder / "shards" / INDEX, "shards")["name"]
+    if stored != origin:
+        both_folders = images is not None and os.path.isabs(stored or "")
+        embedded = part_files(run.folder / "embeddings")
+        if not (images and both_folders and (embedded or is_their_origin(run.folder / "shards", images, config.image))):
+            raise UserError(
+                f"{run.folder} is of other images (--images was {stored}, now {origin}).\nChoose another --out."
+            )
+
+
 def pack(run: Run, images: Path | None, config: Config) -> Path:
     """A run keeps the shards that it began with. Images added later are embedded, but not trained on."""
     shards, origin = run.folder / "shards", str(images.resolve()) if images else "demo"
     if (shards / INDEX).exists():
-        stored = {"--images": read_record(shards / INDEX, "shards")["name"]}
-        refuse_changes(run.folder, stored, {"--images": origin}, "Choose another --out, or delete that folder.")
+        refuse_other_images(run, images, origin, config)
         if images is None or any(map(run.started, STAGES)):
             return shards
-        remove(shards)  # nothing depends on them yet, and the settings may have changed
     elif any(map(run.started, STAGES)):
         raise UserError(f"{run.folder} was trained on other shards: choose another --out")
     if images is None:
@@ -83,7 +117,8 @@ def pack(run: Run, images: Path | None, config: Config) -> Path:
         # Folders named train or test mean nothing here: every image may teach.
         items = (item._replace(labels=without_split(item.labels)) for item in file_items(images, files, Labeller()))
         side = 2 * max(config.image.size, config.contrastive.source_size or 0)
-        write_shards(items, shards, Packing(max_side=side, held_out=HELD_OUT, seed=config.seed), origin)
+        packing = Packing(max_side=side, held_out=HELD_OUT, seed=config.seed)
+        write_shards(items, shards, packing, origin, unused=True)
     return shards
 
 
@@ -97,23 +132,35 @@ def train_and_export(run: Run, config: Config, shards: Path) -> None:
     export_run(run, run.folder / "model")
 
 
-def run_everything(images: Path | None, out: Path, recipe: str | None = None, overrides: Sequence[str] = ()) -> None:
+def report(run: Run, collection: Collection, model: Model) -> Survey:
+    found = survey(collection, model, Labeller())
+    page, table = files = free_names(run, "report", ".html", ".clusters.csv")
+    with writing_results(run, files) as temporaries:
+        write_report(found, temporaries[0], temporaries[1], table.name)
+    print(found.verdict.as_text())
+    print(f"Report: {page}")
+    if swap := found.figures.get("transfer"):
+        (picture,) = files = free_names(run, "swap", ".png")
+        with writing_results(run, files) as (temporary,):
+            write_picture(temporary, swap[0])
+        print(f"Style swaps, in which rows keep their content and columns share a look: {picture}")
+    return found
+
+
+def run_everything(
+    images: Path | None, out: Path, recipe: str | None = None, overrides: Sequence[str] = (), prune: bool = False
+) -> None:
     """`images` is a folder, or None for the demo's glyphs."""
-    run = Run(out)
-    run.claim()
+    run, embeddings = Run(out), out / "embeddings"
+    run.refuse_foreign()
     if images:
         next(iter(ImageFolder(images)))  # a missing or empty folder is refused before anything is written
     config = configure(run, images, recipe, overrides)
-    shards = pack(run, images, config)
-    train_and_export(run, config, shards)
-    model, embeddings = Model(out / "model"), out / "embeddings"
-    source = FolderSource(images) if images else ShardSource(str(shards))
-    embed_collection(model, source, embeddings, with_content=not model.vocabulary)
-    survey = write_report(Collection(embeddings), model, Labeller(), out / "report.html")
-    print(survey.verdict.as_text())
-    print(f"Report: {out / 'report.html'}")
-    if swap := survey.figures.get("transfer"):
-        write_picture(out / "swap.png", swap[0])
-        print(f"Style swaps, in which rows keep their content and columns share a look: {out / 'swap.png'}")
-    example = survey.shown.paths[0]
+    with run.holding():
+        shards = pack(run, images, config)
+        train_and_export(run, config, shards)
+        model = Model(out / "model")
+        source = FolderSource(images) if images else ShardSource(str(shards))
+        embed_collection(model, source, embeddings, with_content=not model.vocabulary, prune=prune)
+        example = report(run, Collection(embeddings), model).shown.paths[0]
     say_next("search --embeddings", embeddings, "--query", images / as_name(example) if images else example)

@@ -4,7 +4,7 @@ import fcntl
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from styleprint.base.errors import UserError
@@ -17,24 +17,43 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def temporary_name(target: Path) -> Path:
+    return target.with_name(f"_tmp-{target.name}")  # Parquet readers pass over names with "_"
+
+
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """Yield a temporary name for a file or a new folder, which becomes `target` if the block succeeds."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f"_tmp-{target.name}")  # Parquet readers pass over names with "_"
-    remove(temporary)
+def replacing_together(*targets: Path) -> Iterator[list[Path]]:
+    """Yield temporary names for files or new folders, which become `targets` if the block succeeds.
+
+    A kill may leave the later targets missing, but never an old one beside a new one.
+    """
+    temporaries = list(map(temporary_name, targets))
+    for temporary in temporaries:
+        temporary.parent.mkdir(parents=True, exist_ok=True)
+        remove(temporary)
     try:
-        yield temporary
-        for file in filter(Path.is_file, temporary.iterdir() if temporary.is_dir() else [temporary]):
-            with file.open("rb") as written:
-                os.fsync(written.fileno())
-        temporary.replace(target)
+        yield temporaries
+        for temporary in temporaries:
+            for file in filter(Path.is_file, temporary.iterdir() if temporary.is_dir() else [temporary]):
+                with file.open("rb") as written:
+                    os.fsync(written.fileno())
+        for target in targets[1:]:
+            target.unlink(missing_ok=True)
+        for temporary, target in zip(temporaries, targets, strict=True):
+            temporary.replace(target)
     except OSError as error:
         if error.filename is not None:
             raise
-        raise UserError(f"cannot write {target}: {error.strerror or error}") from error
+        raise UserError(f"cannot write {targets[0]}: {error.strerror or error}") from error
     finally:
-        remove(temporary)
+        for temporary in temporaries:
+            remove(temporary)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    with replacing_together(target) as (temporary,):
+        yield temporary
 
 
 def write_text(target: Path, text: str) -> None:
@@ -56,10 +75,20 @@ def locked(folder: Path, name: str = "_lock", slots: Iterable[int] = (0,), *, wa
         yield
 
 
-def refuse_foreign(folder: Path, marker: str, allowed: tuple[str, ...] = ()) -> None:
-    """Refuse an output folder that holds files but not the `marker` that shows them to be ours."""
-    if folder.exists() and not (folder / marker).exists():
-        names = sorted(path.name for path in folder.iterdir() if path.name not in allowed)
-        others = [name for name in names if not name.startswith(("_lock", "_tmp-", "."))]
-        if others:
-            raise UserError(f"{folder} already holds other files ({others[0]}): choose a new or empty folder")
+@contextmanager
+def sole_writer(target: Path) -> Iterator[None]:
+    """Wait for any other process that is writing `target`. It may lie among the user's files, so no lock is left."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    lock = target.with_name(f"_lock-{target.name}")
+    while True:
+        with lock.open("a") as file:
+            fcntl.lockf(file, fcntl.LOCK_EX)
+            held = False
+            with suppress(FileNotFoundError):  # the writer before us removed the file that we waited on
+                held = os.path.samestat(os.fstat(file.fileno()), lock.stat())
+            if held:
+                try:
+                    yield
+                finally:
+                    lock.unlink()
+                return

@@ -1,7 +1,7 @@
 """The versioned JSON files that describe shards, runs, models and embeddings."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,27 +9,30 @@ from styleprint.base.atomic import write_text
 from styleprint.base.errors import UserError
 
 Format = Literal["shards", "run", "model", "embeddings"]
-VERSIONS: dict[Format, int] = {"shards": 1, "run": 2, "model": 2, "embeddings": 1}
+VERSIONS: dict[Format, int] = {"shards": 1, "run": 2, "model": 2, "embeddings": 2}
 
 
 def write_record(path: Path, kind: Format, record: Mapping[str, Any]) -> None:
     write_text(path, json.dumps({"format_version": VERSIONS[kind], **record}, indent=1) + "\n")
 
 
-def parse_record(data: bytes, kind: Format, name: object) -> dict[str, Any]:
+def parse_record(data: bytes, kind: Format, name: object, keys: Collection[str] = ()) -> dict[str, Any]:
     try:
         record: dict[str, Any] = json.loads(data)
         version = record.pop("format_version")
         newer = version > VERSIONS[kind]
+        ours = all(key in record for key in keys)
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise UserError(f"{name} is damaged, or was not written by styleprint") from None
+        ours = False
+    if not ours:
+        raise UserError(f"{name} is damaged, or was not written by styleprint: restore it, or use another folder")
     if newer:
         raise UserError(f"{name} has format version {version}, newer than {VERSIONS[kind]}: upgrade styleprint")
     return record
 
 
-def read_record(path: Path, kind: Format) -> dict[str, Any]:
-    return parse_record(path.read_bytes(), kind, path)
+def read_record(path: Path, kind: Format, keys: Collection[str] = ()) -> dict[str, Any]:
+    return parse_record(path.read_bytes(), kind, path, keys)
 
 
 def differences(stored: Any, wanted: Any, key: str = "") -> Iterator[str]:

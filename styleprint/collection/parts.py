@@ -2,16 +2,32 @@
 
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from styleprint.base.arrays import Vectors
+from styleprint.base.errors import UserError
 
 DEFAULT_EMBEDDINGS = Path("embeddings")
 MANIFEST = "_manifest.json"
 PARTS = 64
+PROOFS = {"sha256": pa.string(), "signature": pa.int64()}  # null in the rows of format version 1
+
+
+class Row(NamedTuple):
+    """What a row knows of its file."""
+
+    path: str
+    size: int
+    sha256: str | None
+    signature: int | None
+
+
+class DamagedPart(UserError):
+    pass
 
 
 def part_of(path: str) -> int:
@@ -22,6 +38,10 @@ def part_file(folder: Path, part: int) -> Path:
     return folder / f"part-{part:02d}.parquet"
 
 
+def part_files(folder: Path) -> list[Path]:
+    return [file for part in range(PARTS) if (file := part_file(folder, part)).exists()]
+
+
 def failures_file(folder: Path, part: int) -> Path:
     return folder / f"_failures-{part:02d}.jsonl"
 
@@ -29,6 +49,25 @@ def failures_file(folder: Path, part: int) -> Path:
 def pending_file(folder: Path, part: int) -> Path:
     """Exists while the part is not up to date."""
     return folder / f"_pending-{part:02d}"
+
+
+def read_part(file: Any, columns: list[str] | None = None, verify: bool = False) -> Any:
+    """Some columns, or all, of a part that is named or already open."""
+    try:
+        parquet = pq.ParquetFile(file, memory_map=not verify, page_checksum_verification=verify)
+        table = parquet.read(columns, use_threads=False)
+    except (pa.ArrowException, OSError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise DamagedPart(f"{file} is damaged ({error}). Run styleprint embed again to mend it.") from None
+    for name, kind in PROOFS.items():
+        if name not in table.column_names and (columns is None or name in columns):
+            table = table.append_column(name, pa.nulls(len(table), kind))
+    return table
+
+
+def rows_of(table: Any) -> list[Row]:
+    return list(map(Row, *(table[name].to_pylist() for name in Row._fields)))
 
 
 def vector_column(vectors: Vectors) -> Any:

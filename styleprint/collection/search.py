@@ -1,19 +1,23 @@
-"""The images of a collection that are nearest to one image, in style or in content."""
+"""The images of a collection that are nearest to some images, in style or in content."""
 
 import heapq
-import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from styleprint.base.arrays import Vectors
+from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.parallel import usable_cores
-from styleprint.collection.parts import as_vectors
-from styleprint.collection.stored import Collection, read_part
-from styleprint.images.pictures import read_pictures
+from styleprint.collection.parts import as_vectors, part_file, part_of, read_part
+from styleprint.collection.query import resolve
+from styleprint.collection.stored import Collection
+from styleprint.data.remote import is_remote
 
 By = Literal["style", "content"]
 
@@ -26,23 +30,6 @@ class Hit(NamedTuple):
     path: str
 
 
-def as_row(query: Path) -> str:
-    return os.fsencode(query.as_posix()).decode(errors="backslashreplace")
-
-
-def query_vectors(collection: Collection, query: Path, names: list[str], model: Path | None) -> dict[str, Vectors]:
-    """A file is embedded afresh. A name that is no file may be the `path` of a row."""
-    if not query.exists():
-        if (row := collection.row(as_row(query), names)) is None:
-            raise UserError(f"{query} is neither a file nor a path in {collection.folder}")
-        return row
-    opened = collection.model(model, "cpu")  # one image is done before CUDA has started
-    image = read_pictures([query], opened.spec)
-    return {
-        n: (opened.styles(image) if n == "style" else opened.short_contents(opened.contents(image)))[0] for n in names
-    }
-
-
 def same_content_cut(collection: Collection, content: Vectors) -> float:
     """Parts are filled by a hash, so the first few are a fair sample."""
     similarities: list[Vectors] = []
@@ -52,35 +39,57 @@ def same_content_cut(collection: Collection, content: Vectors) -> float:
     return float(np.quantile(np.concatenate(similarities), 1 - SAME_CONTENT))
 
 
+def outdated_among(collection: Collection, paths: set[str]) -> set[str]:
+    outdated: set[str] = set()
+    for part in set(map(part_of, paths)):
+        table = read_part(part_file(collection.folder, part), collection.checked_columns)
+        rows = [table.slice(row, 1) for row, path in enumerate(table["path"].to_pylist()) if path in paths]
+        outdated |= collection.outdated(pa.concat_tables(rows))
+    return outdated
+
+
 def search(
-    collection: Collection,
-    query: Path,
-    k: int = 10,
-    by: By = "style",
-    other_content: bool = False,
-    model: Path | None = None,
+    collection: Collection, query: Path | Sequence[Path], k: int = 10, by: By = "style", other_content: bool = False
 ) -> list[Hit]:
-    """The exact `k` nearest, without the query itself."""
+    """The exact `k` nearest to the mean of the queries, without the queries or any row that is out of date."""
     if other_content and by == "content":
         raise UserError("--other-content goes with --by style")
-    names: list[str] = [by, "content"] if other_content else [by]
+    names = ["style", *["content"] * (other_content or by == "content")]
     if "content" in names:
         collection.require_content()
-    wanted = query_vectors(collection, query, names, model)
-    itself = collection.name_of(query) if query.exists() else as_row(query)
-    cut = same_content_cut(collection, wanted["content"]) if other_content else None
+    queries = [resolve(collection, one, names) for one in ([query] if isinstance(query, Path) else query)]
+    wanted = np.mean([one.vectors[by] for one in queries], axis=0)
+    itself = set().union(*(one.itself for one in queries))
+    contents = [one.vectors["content"] for one in queries if other_content]
+    cuts = [same_content_cut(collection, content) for content in contents]
 
-    def best_of(part: Path) -> list[Hit]:
-        table = read_part(part, ["path", *names])
+    def best_of(count: int, part: Path) -> list[Hit]:
+        table = read_part(part, ["path", by, *["content"] * other_content])
         offsets = as_vectors(table[by])
-        offsets -= wanted[by]
+        offsets -= wanted
         distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-        if cut is not None:
-            distances[as_vectors(table["content"]) @ wanted["content"] >= cut] = np.inf
-        rows = np.argpartition(distances, min(k, len(distances) - 1))[: k + 1].tolist()
+        for content, cut in zip(contents, cuts, strict=True):
+            distances[as_vectors(table["content"]) @ content >= cut] = np.inf
+        rows = np.argpartition(distances, min(count, len(distances)) - 1)[:count].tolist()
         return [Hit(float(distances[row]), table["path"][row].as_py()) for row in rows if distances[row] < np.inf]
 
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        return heapq.nsmallest(
-            k, (hit for hits in pool.map(best_of, collection.parts) for hit in hits if hit.path != itself)
-        )
+    def best(count: int) -> list[Hit]:
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            found = pool.map(partial(best_of, count + len(itself)), collection.parts)
+            return heapq.nsmallest(count, (hit for hits in found for hit in hits if hit.path not in itself))
+
+    if not collection.at_hand:
+        if not is_remote(collection.root):
+            say(f"The images are no longer at {collection.root}, so these are the hits as they were embedded.")
+            say(f"If they have moved, run: {collection.remedy()}")
+        return best(k)
+    count = k
+    while True:
+        hits = best(count)
+        outdated = outdated_among(collection, {hit.path for hit in hits})
+        if len(hits) - len(outdated) >= k or len(hits) < count:
+            break
+        count *= 4
+    if outdated:
+        say(f"Left out images that are gone or have changed, such as {min(outdated)}. Run: {collection.remedy()}")
+    return [hit for hit in hits if hit.path not in outdated][:k]

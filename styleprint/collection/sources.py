@@ -5,22 +5,30 @@ import re
 import zlib
 from array import array
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from styleprint.base.arrays import Vectors
 from styleprint.base.errors import UserError
+from styleprint.base.hashing import digest_of, stable_hash
+from styleprint.base.text import read_text
 from styleprint.collection.parts import PARTS, part_of
 from styleprint.data.catalogue import check_size, open_shards, total
 from styleprint.data.remote import is_remote, public
 from styleprint.data.shard import read_shards
-from styleprint.images.listing import ImageFile, ImageFolder, describe, read_listed
+from styleprint.images.listing import ImageFile, ImageFolder, as_name, describe, read_listed
 
 MAX_FILES = 100_000_000
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     file: ImageFile
-    data: bytes | None = None  # if it is read already
+    signature: int  # while it stays, so do the bytes
+    data: bytes | None = None  # of a shard's image
+    sha256: str | None = None  # once it has been read
+    vectors: dict[str, Vectors] | None = None  # if its bytes were embedded before
 
 
 class Lot(NamedTuple):
@@ -30,50 +38,83 @@ class Lot(NamedTuple):
     completes: Collection[int]
 
 
+def signature_of(location: str) -> int:
+    """A size and a time can be copied. A file's number and the time of its last change or renaming cannot."""
+    try:
+        status = os.stat(location)
+    except (OSError, ValueError):
+        return 0
+    return hash((status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns))
+
+
 class Source:
     kind: str
     root: str  # which paths are relative to
+    list_file: str | None = None
     stamp_column = "modified"
-    count: int | None = None  # of the entries in the parts that were asked for
+    listing: list[int] | None = None  # for each part, a number that changes with its images; None if none is to be had
     mean_size: float | None = None
     ignored = 0
-    unreachable: Collection[str] = ()  # paths that may be folders, such as a link to a disk that is not mounted
 
-    def open(self, parts: Collection[int]) -> Iterator[Lot]:
-        """Fails at once, before any output is touched, if there is nothing to embed."""
+    def open(self) -> None:
+        """Fails, before any output is touched, if there is nothing to embed."""
         raise NotImplementedError
 
+    def count(self, parts: Collection[int]) -> int | None:
+        raise NotImplementedError
+
+    def lots(self, parts: Collection[int]) -> Iterator[Lot]:
+        raise NotImplementedError
+
+    def location(self, path: str) -> str:
+        return os.path.join(self.root, as_name(path))
+
     def read(self, entry: Entry) -> bytes:
-        return read_listed(self.root, entry.file) if entry.data is None else entry.data
+        """The entry's bytes. From here on it knows their digest."""
+        if entry.data is not None:
+            return entry.data
+        data = read_listed(self.root, entry.file)
+        entry.sha256 = digest_of(data)
+        return data
 
 
 class FileSource(Source):
     def files(self) -> Iterable[ImageFile]:
         raise NotImplementedError
 
-    def open(self, parts: Collection[int]) -> Iterator[Lot]:
-        # Packed into bytes and arrays, a million files take 60 MB and not 300.
-        names, numbers = [bytearray() for _ in range(PARTS)], [array("q") for _ in range(PARTS)]
-        present, unreachable = 0, set()
+    def open(self) -> None:
+        # Packed into bytes and arrays, a million files take 70 MB and not 300.
+        self.names, self.numbers = [bytearray() for _ in range(PARTS)], [array("q") for _ in range(PARTS)]
+        self.listing = [0] * PARTS
+        self.unreachable: set[str] = set()  # these may be folders, such as a link to a disk that is not mounted
+        present = 0
         for path, size, stamp in self.files():
             present += size >= 0
             if size < 0:
-                unreachable.add(path)
+                self.unreachable.add(path)
             if present > MAX_FILES:
                 raise UserError(f"there are more than the limit of {MAX_FILES:,} files: embed them in several outputs")
-            if (part := part_of(path)) in parts:
-                names[part] += path.encode() + b"\0"
-                numbers[part].extend((size, stamp))
+            part, name, signature = part_of(path), path.encode(), signature_of(self.location(path))
+            self.names[part] += name + b"\0"
+            self.numbers[part].extend((size, stamp, signature))
+            self.listing[part] += hash((zlib.crc32(name), signature)) % 2**26  # a sum that JSON holds exactly
         if not present:
             raise UserError(f"none of the files to embed can be found under {self.root}")
-        self.count, self.unreachable = sum(map(len, numbers)) // 2, unreachable
-        self.mean_size = sum(sum(pairs[::2]) for pairs in numbers) / max(self.count, 1)
+        self.mean_size = sum(sum(numbers[::3]) for numbers in self.numbers) / present
 
-        def entries(part: int) -> Iterator[Entry]:
-            rows = zip(names[part].decode().split("\0"), numbers[part][::2], numbers[part][1::2], strict=False)
-            return (Entry(ImageFile(*row)) for row in sorted(set(rows)))
+    def count(self, parts: Collection[int]) -> int:
+        return sum(len(self.numbers[part]) for part in parts) // 3
 
-        return (Lot(entries(part), [part]) for part in parts)
+    def listed(self, part: int) -> dict[str, tuple[int, int, int]]:
+        """Each path's size, time and signature."""
+        numbers = self.numbers[part]
+        triples = zip(numbers[::3], numbers[1::3], numbers[2::3], strict=True)
+        return dict(zip(self.names[part].decode().split("\0")[:-1], triples, strict=True))
+
+    def lots(self, parts: Collection[int]) -> Iterator[Lot]:
+        for part in parts:
+            listed = sorted(self.listed(part).items())
+            yield Lot((Entry(ImageFile(path, size, stamp), mark) for path, (size, stamp, mark) in listed), [part])
 
 
 class FolderSource(FileSource):
@@ -93,18 +134,27 @@ class ListSource(FileSource):
     kind = "list"
 
     def __init__(self, file: Path) -> None:
-        self.file, self.root = file, os.getcwd()
+        self.file, self.list_file, self.root = file, os.path.abspath(file), os.getcwd()
+
+    def lines(self) -> list[str]:
+        """`find` prints names as the disk has them, which may be text in no encoding."""
+        data = self.file.read_bytes()
+        lines = re.split(r"[\r\n]+", data.decode("utf-8-sig", "surrogateescape"))
+        undecoded = [line for line in lines if re.search("[\0\udc80-\udcff]", line)]
+        if undecoded and not any(map(os.path.lexists, undecoded)):
+            return re.split(r"[\r\n]+", read_text(self.file))
+        return lines
 
     def files(self) -> Iterator[ImageFile]:
-        with self.file.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
-            for line in lines:
-                name = line.rstrip("\n")
-                if "\0" in name or is_remote(name):
-                    raise UserError(f"{self.file} must be UTF-8 text with one local path on each line")
-                if not os.path.exists(name):
-                    name = name.strip().strip('"')
-                if name:
-                    yield describe(name, re.sub(r"^(\./+)+", "", name))
+        names = []
+        for name in self.lines():
+            if "\0" in name or is_remote(name):
+                raise UserError(f"{self.file} must be text with one local path on each line")
+            if name := name if os.path.exists(name) else name.strip().strip('"'):
+                names.append(name)
+        if names and all(map(os.path.isabs, names)):  # then the working directory is no part of the collection
+            self.root = os.path.dirname(os.path.commonprefix(names))  # noqa: RUF071  # cut back to a folder
+        return (describe(name, re.sub(r"^(\./+)+", "", name)) for name in names)
 
 
 class ShardSource(Source):
@@ -115,18 +165,26 @@ class ShardSource(Source):
     def __init__(self, location: str) -> None:
         self.shards = open_shards(location).shards
         self.root = public(location) if is_remote(location) else os.path.abspath(location)
+        marks = [(shard.name, shard.sha256 or signature_of(shard.url)) for shard in self.shards]
+        if all(mark for _, mark in marks):
+            self.listing = [stable_hash(marks) % 2**53] * PARTS
 
-    def open(self, parts: Collection[int]) -> Iterator[Lot]:
+    def open(self) -> None:
         for shard in self.shards:
             check_size(shard)
-        self.count = (total(self.shards) * len(parts) // PARTS) or None
-        return iter([Lot(self.entries(parts), parts)])
 
-    def entries(self, parts: Collection[int]) -> Iterator[Entry]:
+    def count(self, parts: Collection[int]) -> int | None:
+        return (total(self.shards) * len(parts) // PARTS) or None
+
+    def lots(self, parts: Collection[int]) -> Iterator[Lot]:
+        yield Lot(self.entries(parts), parts)
+
+    def entries(self, parts: Collection[int] = range(PARTS)) -> Iterator[Entry]:
         empty = True
         for path, data, _ in read_shards(self.shards):
             empty = False
             if part_of(path) in parts:
-                yield Entry(ImageFile(path, len(data), zlib.crc32(data)), data)
+                digest = digest_of(data)
+                yield Entry(ImageFile(path, len(data), zlib.crc32(data)), int(digest[:15], 16), data, digest)
         if empty:
             raise UserError(f"no images in {self.root}")

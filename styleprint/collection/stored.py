@@ -1,79 +1,131 @@
-"""Reading an embeddings folder, and finding its images and its model again."""
+"""Reading an embeddings folder, finding its images and its model again, and telling which rows are out of date."""
 
 import json
 import os
+import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from styleprint.base.arrays import Vectors
-from styleprint.base.console import say
 from styleprint.base.errors import UnreadableImage, UserError
-from styleprint.base.records import read_record
-from styleprint.collection.parts import MANIFEST, PARTS, as_vectors, part_file, part_of
+from styleprint.base.hashing import digest_of
+from styleprint.base.ownership import own_record
+from styleprint.collection.manifest import model_marks, stored_marks
+from styleprint.collection.parts import MANIFEST, PARTS, Row, as_vectors, part_files, pending_file, rows_of
+from styleprint.collection.proof import giving_their_vectors, tolerance
+from styleprint.collection.sources import ShardSource, signature_of
 from styleprint.data.catalogue import open_shards
+from styleprint.data.remote import is_remote
 from styleprint.data.shard import read_shards
 from styleprint.images.decoding import Decoded, chunked, decode_ahead
-from styleprint.images.listing import as_name, as_text
+from styleprint.images.listing import as_name
 from styleprint.images.reader import Pixels, read_file
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import Device
 
 
-def read_part(file: Path, columns: list[str]) -> Any:
-    try:
-        with pq.ParquetFile(file, memory_map=True) as parquet:
-            return parquet.read(columns, use_threads=False)
-    except (pa.ArrowException, OSError) as error:
-        raise UserError(f"{file} is damaged ({error}). Run styleprint embed again to mend it.") from None
-
-
 class Collection:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.parts = folder, sorted(folder.glob("part-*.parquet"))
+    def __init__(self, folder: Path, model_folder: Path | None = None) -> None:
+        """`model_folder` is for a model that has moved."""
+        self.folder, self.parts = folder, part_files(folder)
         if not self.parts or not (folder / MANIFEST).exists():
             raise UserError(f"there are no embeddings in {folder}. Make them with styleprint embed.")
-        self.manifest = read_record(folder / MANIFEST, "embeddings")
-        if pending := len(list(folder.glob("_pending-*"))):
-            say(f"Warning: {pending} of the {PARTS} parts of {folder} are unfinished. Run styleprint embed again.")
+        self.manifest = own_record(folder, "embeddings")
+        if pending := sum(pending_file(folder, part).exists() for part in range(PARTS)):
+            raise UserError(
+                f"{pending} of the {PARTS} parts of {folder} are unfinished.\n"
+                "Wait for the job that embeds them, or run that styleprint embed again."
+            )
+        self.packed = self.manifest["source"] == "shards"
         self.root: str = self.manifest["root"]
+        if not self.at_hand and (relative := self.manifest.get("relative_root")):  # both may have moved together
+            beside = os.path.normpath(folder.resolve() / relative)
+            self.root = beside if self.exists(beside) else self.root
+        self.model_folder = model_folder or (folder / self.manifest["model_folder"]).resolve()
+        if model_folder:
+            self.model()
+
+    def exists(self, root: str) -> bool:
+        return os.path.exists(os.path.dirname(root.partition("{")[0]) if self.packed and "{" in root else root)
+
+    @property
+    def at_hand(self) -> bool:
+        return not is_remote(self.root) and self.exists(self.root)
 
     def model(self, folder: Path | None = None, device: Device = "auto") -> Model:
-        folder = folder or (self.folder / self.manifest["model_folder"]).resolve()
+        folder = folder or self.model_folder
         if not folder.exists():
             raise UserError(f"the model of {self.folder} is not at {folder}: give --model")
         model = Model(folder, device)
-        if model.identity != self.manifest["model"]:
+        if model_marks(model) != stored_marks(self.manifest, model):
             raise UserError(f"{folder} is not the model that made {self.folder}: give that one with --model")
         return model
 
-    def count(self) -> int:
-        return sum(len(read_part(part, ["size"])) for part in self.parts)
+    @cached_property
+    def cpu_model(self) -> Model:
+        """A few images are done before CUDA has started."""
+        return self.model(device="cpu")
+
+    @cached_property
+    def tolerance(self) -> float:
+        return tolerance(self.parts)
 
     def require_content(self) -> None:
         if not self.manifest["with_content"]:
             raise UserError(f"{self.folder} has no content vectors: embed into a new --out with --with-content")
 
-    def name_of(self, file: Path) -> str | None:
-        """The path under which `file` is stored, if it is in the collection."""
-        if self.manifest["source"] == "shards":
-            return None
-        absolute = os.path.abspath(file)
-        places = (absolute, os.path.join(file.parent.resolve(), file.name))
-        names = map(as_text, (*(os.path.relpath(place, self.root) for place in places), absolute))
-        return next((name for name in names if self.row(name, []) is not None), None)
+    def location(self, path: str) -> str:
+        return os.path.join(self.root, as_name(path))
 
-    def row(self, path: str, columns: list[str]) -> dict[str, Vectors] | None:
-        file = part_file(self.folder, part_of(path))
-        if file not in self.parts:
+    @property
+    def checked_columns(self) -> list[str]:
+        """Those that `outdated` needs."""
+        return [*Row._fields, "style", *["crc32"] * self.packed]
+
+    def outdated(self, table: Any) -> set[str]:
+        """The paths of those rows whose images are gone or out of reach, or are no longer what was embedded."""
+        rows = rows_of(table)
+        if self.packed:
+            marks = zip(rows, table["crc32"].to_pylist(), strict=True)
+            now = self.packed_now
+            return {
+                row.path for row, crc in marks if now is not None and hash((row.path, row.sha256 or crc)) not in now
+            }
+        doubtful = [row for row in rows if row.signature != signature_of(self.location(row.path))]
+        paths = {row.path for row in doubtful}
+        for row in doubtful:
+            with suppress(UnreadableImage):
+                if row.sha256 and row.sha256 == digest_of(self.read(row.path)):
+                    paths.remove(row.path)
+        if any(row.sha256 is None for row in doubtful):
+            pairs = zip(rows, as_vectors(table["style"]), strict=True)
+            styles = {row.path: style for row, style in pairs if row.sha256 is None}
+            paths -= giving_their_vectors(styles, self.read, self.cpu_model, self.tolerance)
+        return paths
+
+    @cached_property
+    def packed_now(self) -> set[int] | None:
+        """Each path in the shards, hashed with its digest and with its CRC. None if they are as they were embedded."""
+        source = ShardSource(self.root)
+        if source.listing is not None and source.listing == self.manifest.get("listing"):
             return None
-        table = read_part(file, ["path", *columns])
-        paths = table["path"].to_pylist()
-        return {name: as_vectors(table[name])[paths.index(path)] for name in columns} if path in paths else None
+        return {
+            hash((entry.file.path, mark)) for entry in source.entries() for mark in (entry.sha256, entry.file.stamp)
+        }
+
+    def read(self, path: str) -> bytes:
+        if not os.path.isfile(location := self.location(path)):  # opening a pipe would wait for ever
+            raise UnreadableImage("there is no such file")
+        return read_file(location)
+
+    def remedy(self) -> str:
+        source = self.manifest["source"]
+        where = self.manifest.get("list") if source == "list" else self.root if self.at_hand else None
+        command = [f"--{source}", where or "THEIR_PLACE", "--model", self.model_folder, "--out", self.folder]
+        return f"styleprint embed {shlex.join(map(str, command))}{' --with-content' * self.manifest['with_content']}"
 
     def failures(self) -> list[dict[str, str]]:
         files = sorted(self.folder.glob("_failures*.jsonl"))
@@ -82,14 +134,14 @@ class Collection:
     def images(self, paths: Sequence[str], spec: ImageSpec) -> Iterator[Decoded[str]]:
         """The images at `paths`, in that order. Those that are gone are failures."""
         packed = None
-        if self.manifest["source"] == "shards":
+        if self.packed:
             wanted = set(paths)
             samples = read_shards(open_shards(self.root).shards)
             packed = {sample.path: sample.data for sample in samples if sample.path in wanted}
 
         def fit(path: str) -> Pixels:
             if packed is None:
-                return spec.read(read_file(os.path.join(self.root, as_name(path))))
+                return spec.read(self.read(path))
             if path not in packed:
                 raise UnreadableImage("it is no longer in the shards")
             return spec.read(packed[path])

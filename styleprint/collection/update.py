@@ -2,102 +2,103 @@
 
 import json
 from collections import Counter
-from pathlib import Path, PurePosixPath
+from collections.abc import Container
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from styleprint.base.arrays import Vectors
 from styleprint.base.atomic import remove, replacing, write_text
 from styleprint.base.console import say
-from styleprint.collection.parts import failures_file, part_file, pending_file, vector_column
-from styleprint.collection.sources import Source
-from styleprint.images.listing import ImageFile
+from styleprint.collection.parts import (
+    PROOFS,
+    DamagedPart,
+    failures_file,
+    part_file,
+    pending_file,
+    read_part,
+    rows_of,
+    vector_column,
+)
+from styleprint.collection.sources import Entry, Source
 
 ROW_GROUP = 16384
 
 
 class PartUpdate:
-    def __init__(self, folder: Path, part: int, source: Source, counts: Counter[str]) -> None:
+    def __init__(self, folder: Path, part: int, source: Source, spared: Container[str], counts: Counter[str]) -> None:
+        """The rows of the `spared` paths stay although their files are not seen."""
         self.file, self.failures_file = part_file(folder, part), failures_file(folder, part)
-        self.pending_file, self.unreachable = pending_file(folder, part), source.unreachable
+        self.pending_file = pending_file(folder, part)
         self.stamp_column, self.counts = source.stamp_column, counts
+        rows = [] if (table := self.read()) is None else rows_of(table)
         # Hashes stand in for rows, to keep a large collection's bookkeeping small.
-        self.stored = set(map(hash, self.files_of(self.read(["path", "size", self.stamp_column]))))
-        self.seen: dict[int, int] = {}  # path -> row
-        self.files: list[ImageFile] = []
-        self.vectors: list[dict[str, Vectors]] = []
+        self.signatures = {hash(row.path): row.signature for row in rows}
+        self.contents = {hash((row.path, row.sha256)) for row in rows}
+        self.unclaimed = {hash(row.path) for row in rows if row.path not in spared}  # dropped at the end
+        self.seen: set[int] = set()
+        self.entries: list[Entry] = []
         self.failures: list[tuple[str, str]] = []
 
-    def read(self, columns: list[str] | None = None) -> Any:
-        if not self.file.exists():
-            return None
+    def read(self) -> Any:
         try:
-            with pq.ParquetFile(self.file, page_checksum_verification=True) as parquet:
-                table = parquet.read(use_threads=False)
-        except (pa.ArrowException, OSError) as error:
-            if isinstance(error, OSError) and error.errno:
-                raise
+            return read_part(self.file, verify=True) if self.file.exists() else None
+        except DamagedPart:
             say(f"{self.file} is damaged: its images are embedded again.")
             self.file.unlink()
             return None
-        return table.select(columns) if columns else table
 
-    def files_of(self, table: Any) -> list[tuple[str, int, int]]:
-        if table is None:
-            return []
-        columns = table["path"], table["size"], table[self.stamp_column].cast(pa.int64())
-        return list(zip(*(column.to_pylist() for column in columns), strict=True))
-
-    def wants(self, file: ImageFile) -> bool:
-        """Note that `file` is in the collection, and say whether it needs embedding."""
-        name, row = hash(file.path), hash(file)
+    def wants(self, entry: Entry) -> bool:
+        """Note that the entry is in the collection, and say whether it has to be read."""
+        name = hash(entry.file.path)
         if name in self.seen:
-            self.fail(file, "an earlier image has the same path")
+            self.fail(entry, "an earlier image has the same path")
             return False
-        self.seen[name] = row
-        self.counts["unchanged"] += row in self.stored
-        return row not in self.stored
+        self.seen.add(name)
+        if self.signatures.get(name) != entry.signature:
+            return True
+        self.unclaimed.discard(name)
+        self.counts["unchanged"] += 1
+        return False
 
-    def add(self, files: list[ImageFile], vectors: dict[str, Vectors]) -> None:
-        self.files += files
-        self.vectors.append(vectors)
-        self.counts["embedded"] += len(files)
+    def add(self, entry: Entry, embedded: bool) -> None:
+        same = hash((entry.file.path, entry.sha256)) in self.contents
+        self.counts["embedded" if embedded else "unchanged" if same else "renamed or copied"] += 1
+        self.unclaimed.discard(hash(entry.file.path))
+        entry.data = None
+        self.entries.append(entry)
 
-    def fail(self, file: ImageFile, reason: str) -> None:
-        self.failures.append((file.path, reason))
+    def fail(self, entry: Entry, reason: str) -> None:
+        if entry.file.size >= 0 and entry.sha256 is None:  # it is there, and nothing says that its bytes have changed
+            self.unclaimed.discard(hash(entry.file.path))
+        self.failures.append((entry.file.path, reason))
         self.counts["failed"] += 1
 
     def new_rows(self) -> Any:
-        paths, sizes, stamps = zip(*self.files, strict=True)
-        vectors = {name: vector_column(np.concatenate([v[name] for v in self.vectors])) for name in self.vectors[0]}
+        paths, sizes, stamps = zip(*(entry.file for entry in self.entries), strict=True)
+        vectors: list[Any] = [entry.vectors for entry in self.entries]
         stamp_type = pa.timestamp("ns", "UTC") if self.stamp_column == "modified" else pa.int64()
-        about = {"size": pa.array(sizes, pa.int64()), self.stamp_column: pa.array(stamps, stamp_type)}
-        return pa.table({"path": pa.array(paths, pa.string()), **vectors, **about})
-
-    def keeps(self, stored: tuple[str, int, int], complete: bool) -> bool:
-        if hash(stored[0]) in self.seen:
-            return self.seen[hash(stored[0])] == hash(stored)
-        out_of_reach = self.unreachable and any(
-            str(above) in self.unreachable for above in PurePosixPath(stored[0]).parents
+        return pa.table(
+            {"path": pa.array(paths, pa.string())}
+            | {name: vector_column(np.stack([row[name] for row in vectors])) for name in vectors[0]}
+            | {"size": pa.array(sizes, pa.int64()), self.stamp_column: pa.array(stamps, stamp_type)}
+            | {name: pa.array([getattr(entry, name) for entry in self.entries], kind) for name, kind in PROOFS.items()}
         )
-        gone = complete and not out_of_reach
-        self.counts["removed"] += gone
-        return not gone
 
     def save(self, complete: bool) -> None:
-        """Write what is new. Rows whose files were not seen are dropped only once the part is `complete`."""
-        stale = complete and not self.stored.issubset(self.seen.values())
-        if self.files or stale:
-            tables = [self.new_rows()] if self.files else []
+        """Write what is new. Rows that no file claimed are dropped only once the part is `complete`."""
+        dropped = self.unclaimed if complete else set()
+        self.counts["removed"] += len(dropped - self.seen)
+        if self.entries or dropped:
+            tables = [self.new_rows()] if self.entries else []
             if (old := self.read()) is not None:
-                kept = old.filter([self.keeps(file, complete) for file in self.files_of(old)])
+                outdated = dropped | {hash(entry.file.path) for entry in self.entries}
+                kept = old.filter([hash(path) not in outdated for path in old["path"].to_pylist()])
                 tables = [kept, *(table.cast(kept.schema) for table in tables)]
             self.write(pa.concat_tables(tables).sort_by("path"))
-            self.stored.update(map(hash, self.files))
-            self.files, self.vectors = [], []
+            self.entries = []
         if complete:
             self.finish()
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from styleprint.commands.program import run_named_after
+from styleprint.commands.program import add_prune_option, run_named_after
 
 
 def main() -> None:
@@ -14,6 +14,7 @@ def main() -> None:
     what.add_argument("--demo", action="store_true", help="use letters drawn from fonts; nothing is downloaded")
     parser.add_argument("--out", type=Path, metavar="RUN", help="(runs/demo, or runs/ and the folder's name)")
     parser.add_argument("--minutes", help="the training budget (the recipe's own number of steps)")
+    add_prune_option(parser)
     arguments, overrides = parser.parse_known_args()
     if arguments.minutes:
         overrides += ["--minutes", arguments.minutes]
@@ -21,4 +22,4 @@ def main() -> None:
 
     from styleprint.api.pipeline import run_everything
 
-    run_everything(arguments.images, out, arguments.config, overrides)
+    run_everything(arguments.images, out, arguments.config, overrides, arguments.prune)

@@ -55,6 +55,10 @@ def run_named_after(folder: Path) -> Path:
     return Path("runs", os.fsencode(folder.resolve().name).decode(errors="replace"))
 
 
+def add_prune_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--prune", action="store_true", help="drop the row of every missing image, however many")
+
+
 def run_command(main: Callable[[], None]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="surrogateescape")  # a name that is not UTF-8 is printed as its own bytes

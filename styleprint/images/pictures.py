@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from styleprint.base.atomic import replacing
+from styleprint.base.atomic import replacing, sole_writer
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.images.own import marked
 from styleprint.images.reader import Pixels, read_file
@@ -32,5 +32,5 @@ def write_picture(out: Path, picture: Pixels) -> None:
     kind = Image.registered_extensions().get(out.suffix.lower())
     if kind not in ("PNG", "JPEG", "WEBP"):
         raise UserError(f"{out} must end in .png, .jpg or .webp")
-    with replacing(out) as temporary:
+    with sole_writer(out), replacing(out) as temporary:
         temporary.write_bytes(marked(picture, kind))

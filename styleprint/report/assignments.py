@@ -7,9 +7,9 @@ import numpy as np
 
 from styleprint.analysis.clusters import assign
 from styleprint.base.arrays import Vectors
-from styleprint.base.atomic import replacing
 from styleprint.collection.parts import as_vectors
-from styleprint.collection.stored import Collection, read_part
+from styleprint.collection.stored import Collection
+from styleprint.report.samples import current_parts
 
 
 def as_cell(path: str) -> str:
@@ -17,14 +17,13 @@ def as_cell(path: str) -> str:
     return f"./{path}" if path.lstrip().startswith(("=", "+", "-", "@")) else path
 
 
-def write_assignments(collection: Collection, centres: Vectors, out: Path) -> list[int]:
+def write_assignments(collection: Collection, outdated: set[str], centres: Vectors, out: Path) -> list[int]:
     """Clusters count from 1, as on the page. Returns their sizes."""
     sizes = np.zeros(len(centres), np.int64)
-    with replacing(out) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
+    with out.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(["path", "cluster", "distance"])
-        for part in collection.parts:
-            table = read_part(part, ["path", "style"])
+        for table in current_parts(collection, outdated, ["path", "style"]):
             styles = as_vectors(table["style"])
             members = assign(styles, centres)
             distances = np.linalg.norm(styles - centres[members], axis=1).astype(np.float64).round(4)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from styleprint.analysis.gallery import Embedded, gallery
+from styleprint.analysis.edits import edited
+from styleprint.analysis.gallery import COLUMNS, Embedded, gallery
 from styleprint.base.errors import UserError
 from styleprint.data.labels import Labeller
 from styleprint.images.reader import Pixels
@@ -26,7 +27,8 @@ def embed_sample(model: Model, folder: Path, labeller: Labeller) -> Embedded:
 
 
 def draw_figures(model: Model, sample: Embedded) -> dict[str, Pixels]:
-    originals, views = model.examples()
-    labels = model.record["condition_label"]
-    contents = model.one_hot(np.array(labels["examples"])) if labels else model.contents(views)
+    originals = sample.images[:COLUMNS]
+    edits, columns = edited(originals), np.arange(len(originals))
+    views = edits[columns % len(edits), columns]
+    contents = sample.contents[:COLUMNS] if model.vocabulary else model.contents(views)
     return gallery(model.decode, sample, originals, Embedded(views, model.styles(views), contents))

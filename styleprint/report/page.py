@@ -6,20 +6,14 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from styleprint.base.atomic import write_text
-from styleprint.base.errors import UserError
-from styleprint.collection.stored import Collection
-from styleprint.data.labels import Labeller
 from styleprint.images.reader import Pixels, encode
 from styleprint.images.spec import resize
 from styleprint.report.assignments import write_assignments
-from styleprint.report.survey import Survey, survey
-from styleprint.runtime.model import Model
+from styleprint.report.survey import Survey
 
 THUMBNAIL = 64
 SHEET_CELLS = 24
 FAILURES_LISTED = 200
-MAX_CLUSTERS = 200
 PICTURE_WIDTH = 1500
 TEMPLATES = jinja2.PackageLoader("styleprint.report")
 
@@ -56,24 +50,20 @@ def contact_sheets(found: Survey) -> list[list[int]]:
     return sheets
 
 
-def write_report(
-    collection: Collection, model: Model, labeller: Labeller, out: Path, clusters: int | None = None
-) -> Survey:
-    """Write the page and the cluster table."""
-    if clusters and clusters > MAX_CLUSTERS:
-        raise UserError(f"a report shows at most {MAX_CLUSTERS} clusters")
-    found = survey(collection, model, labeller, clusters)
-    sizes = write_assignments(collection, found.clusters.centres, table_file(out))
+def write_report(found: Survey, page: Path, table: Path, table_name: str) -> None:
+    """Write the page and the cluster table. The caller puts them in place together, the table as `table_name`."""
+    collection = found.collection
+    sizes = write_assignments(collection, found.rows.outdated, found.clusters.centres, table)
     failures = collection.failures()
     environment = jinja2.Environment(loader=TEMPLATES, autoescape=True, trim_blocks=True)
     environment.filters |= {"count": "{:,}".format, "percent": "{:.0%}".format, "url": figure_url}
-    page = environment.get_template("report.html").render(
+    html = environment.get_template("report.html").render(
         title=Path(collection.root.removesuffix("/shards")).name,
         survey=found,
-        model=model,
+        model=found.model,
         sprite=data_url(sprite(found.shown.images, found.columns)),
         clusters=list(zip(sizes, found.clusters.stability, contact_sheets(found), strict=True)),
-        table=table_file(out).name,
+        table=table_name,
         failures=failures[:FAILURES_LISTED],
         failure_count=len(failures),
         data={
@@ -83,5 +73,4 @@ def write_report(
             "neighbours": {name: cells.tolist() for name, cells in found.neighbours.items()},
         },
     )
-    write_text(out, page.encode(errors="replace").decode())
-    return found
+    page.write_bytes(html.encode(errors="replace"))

@@ -11,6 +11,7 @@ from styleprint.analysis.gallery import rows_and_columns
 from styleprint.analysis.ties import Tie, find_ties
 from styleprint.analysis.verdict import Verdict, judge
 from styleprint.base.arrays import Indices, Vectors, sample_rows
+from styleprint.base.errors import UserError
 from styleprint.base.neighbours import nearest_others
 from styleprint.collection.stored import Collection
 from styleprint.data.labels import Labeller
@@ -19,12 +20,15 @@ from styleprint.report.atlas import flatten, grid_order
 from styleprint.report.samples import Rows, Shown, find_outliers, random_rows, read_images, read_rows
 from styleprint.runtime.model import Model
 
+MAX_CLUSTERS = 200
 WALKS = 4
 NEIGHBOURS = 12
 COMPUTED_CONTENT = 1000  # images shown, if a large content encoder has to run on each
 
 
 class Survey(NamedTuple):
+    collection: Collection
+    model: Model
     rows: Rows
     clusters: Clusters
     members: Indices  # each row's cluster
@@ -46,7 +50,9 @@ def draw_figures(model: Model, images: Pixels, styles: Vectors, contents: Vector
     }
 
 
-def survey(collection: Collection, model: Model, labeller: Labeller, cluster_count: int | None) -> Survey:
+def survey(collection: Collection, model: Model, labeller: Labeller, cluster_count: int | None = None) -> Survey:
+    if cluster_count and cluster_count > MAX_CLUSTERS:
+        raise UserError(f"a report shows at most {MAX_CLUSTERS} clusters")
     rows = read_rows(collection)
     root = None if collection.manifest["source"] == "shards" else Path(collection.root)
     labels = list(labeller(rows.paths, root, sample=len(rows.paths) < rows.total))
@@ -69,6 +75,8 @@ def survey(collection: Collection, model: Model, labeller: Labeller, cluster_cou
     vectors = {"style": styles} | ({} if contents is None else {"content": contents})
     fair = np.isin(shown.rows, drawn)  # without the outliers that were added
     return Survey(
+        collection,
+        model,
         rows,
         clusters,
         members,

@@ -1,5 +1,6 @@
 """A model folder: its graphs, run on arrays of any length."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,16 +9,15 @@ import numpy as np
 
 from styleprint.base.arrays import Indices, Vectors, unit
 from styleprint.base.errors import UserError
-from styleprint.base.records import read_record
+from styleprint.base.ownership import own_record
 from styleprint.data.vocabulary import Vocabulary
-from styleprint.images.reader import Pixels, decode, read_file
+from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
-from styleprint.runtime.fidelity import MOST_MOVEMENT
+from styleprint.runtime.fidelity import OnTrial
 from styleprint.runtime.sessions import Device, device_of, open_graph
 
 DEFAULT_MODEL = Path("runs/default/model")
 RECORD = "model.json"
-EXAMPLES = "examples.png"
 HALF_ENCODER = "style_encoder.fp16.onnx"
 CONTENT_AXES = "content_axes.npy"
 # Pixels in one call of a graph. A CPU is fastest while the activations stay in its cache.
@@ -52,7 +52,7 @@ class Model:
             )
             raise UserError(f"there is no model in {folder}. {hint}")
         self.folder, self.requested_device = folder, device
-        self.record = read_record(folder / RECORD, "model")
+        self.record = own_record(folder, "model")
         self.spec = ImageSpec(**self.record["image"])
         self.identity: str = self.record["identity"]
         self.style_dim: int = self.record["style_dim"]
@@ -65,20 +65,17 @@ class Model:
 
     @cached_property
     def style_encoder(self) -> Graph:
-        exact = self.graph("style_encoder")
-        return self.half_if_faithful(exact) if exact.device == "cuda" else exact
+        return self.graph("style_encoder")
 
-    def half_if_faithful(self, exact: Graph) -> Graph:
-        """Export may have had no GPU, so the fp16 encoder is checked here too, also on images that may overflow."""
-        if not (self.folder / HALF_ENCODER).exists():
+    @cached_property
+    def fastest_style_encoder(self) -> Callable[..., Vectors]:
+        """Export may have had no GPU and other images, so the fp16 encoder proves itself here too."""
+        exact = self.style_encoder
+        if exact.device != "cuda" or not (self.folder / HALF_ENCODER).exists():
             return exact
-        half, noise = Graph(self.folder / HALF_ENCODER, exact.device, self.spec.size), np.random.default_rng(0)
-        extremes = np.stack(
-            [np.full(self.spec.shape, 0), np.full(self.spec.shape, 255), noise.integers(0, 256, self.spec.shape)]
+        return OnTrial(
+            exact, Graph(self.folder / HALF_ENCODER, exact.device, self.spec.size), self.record["fp16"]["gap"]
         )
-        images = np.concatenate([self.examples()[0], extremes.astype(np.uint8)])
-        moved = np.linalg.norm(half(image=images) - exact(image=images), axis=1).mean()
-        return half if moved < MOST_MOVEMENT * self.record["fp16"]["gap"] else exact
 
     @cached_property
     def content_encoder(self) -> Graph:
@@ -96,8 +93,7 @@ class Model:
         return axes
 
     def styles(self, images: Pixels) -> Vectors:
-        styles: Vectors = self.style_encoder(image=images)
-        return styles
+        return self.fastest_style_encoder(image=images)
 
     def contents(self, images: Pixels) -> Vectors:
         """z_SI, as the decoder takes it."""
@@ -123,10 +119,3 @@ class Model:
     def decode(self, styles: Vectors, contents: Vectors) -> Pixels:
         images: Pixels = self.decoder(style=styles, content=contents)
         return images
-
-    def examples(self) -> tuple[Pixels, Pixels]:
-        """A few training images, and an augmented view of each."""
-        size, _, channels = self.spec.shape
-        strip = decode(read_file(self.folder / EXAMPLES)).reshape(2, size, -1, size, channels)
-        originals, views = strip.transpose(0, 2, 1, 3, 4)
-        return originals, views

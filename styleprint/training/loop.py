@@ -115,7 +115,7 @@ class Loop:
         job = self.job
         further = pace(lambda: self.advance(batches, PACING_RATE), deadline, self.settings.most_steps, self.cluster)
         self.paced, self.steps = self.done, self.done + further
-        self.cluster.on_main(lambda: job.run.store(with_steps(job.run.config(), job.name, self.steps)))
+        self.cluster.on_main(lambda: job.run.store(with_steps(job.run.trained_config(), job.name, self.steps)))
         self.cluster.say(f"The time budget allows {self.steps:,} {job.name} steps.")
 
     def attend(self) -> None:
@@ -215,6 +215,8 @@ class Loop:
         def save_weights() -> None:
             self.check_weights()
             about: dict[str, Any] = {"steps": self.done, "scores": self.scores, **job.objective.about()}
+            # A model's identity is this file's digest, which must differ if equal weights read images differently.
+            about["recipe"] = job.run.binding(job.config)
             save_tensors(job.run.weights(job.name), job.objective.kept() | job.also_kept, about)
             for checkpoint in job.run.checkpoints(job.name):
                 checkpoint.unlink()

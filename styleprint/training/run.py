@@ -1,17 +1,20 @@
 """The run folder: its layout, and the rule that it only ever goes on with the settings and data it began with."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import yaml
 
-from styleprint.base.atomic import refuse_foreign, write_text
+from styleprint.base.atomic import locked, sole_writer, write_text
 from styleprint.base.errors import UserError
-from styleprint.base.records import read_record, refuse_changes, write_record
+from styleprint.base.ownership import own_record, refuse_foreign
+from styleprint.base.records import refuse_changes, write_record
 from styleprint.data.remote import is_remote, public
 from styleprint.method.config import Config
-from styleprint.training.recipes import load_config, plain
+from styleprint.training.recipes import load_config, plain, to_config
 from styleprint.training.upgrades import reading_kept
 
 StageName = Literal["contrastive", "cvae"]
@@ -31,6 +34,7 @@ class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.config_file = folder / "config.yaml"
+        self.held = False
 
     def exists(self) -> bool:
         return (self.folder / RECORD).exists()
@@ -38,10 +42,24 @@ class Run:
     def record(self) -> dict[str, Any]:
         if not self.exists():
             raise UserError(f"there is no run in {self.folder}. Train one with: styleprint train")
-        return read_record(self.folder / RECORD, "run")
+        return own_record(self.folder, "run")
+
+    def note(self, **facts: Any) -> None:
+        with sole_writer(self.folder / RECORD):
+            write_record(self.folder / RECORD, "run", (self.record() if self.exists() else {}) | facts)
+
+    def trained_config(self) -> Config:
+        """Anyone may edit config.yaml, so the record has the settings too. Those of release 0.1 have only the file."""
+        record = self.record()
+        return to_config(record["recipe"]) if "recipe" in record else load_config(str(self.config_file))
 
     def config(self) -> Config:
-        return load_config(str(self.config_file))
+        """The settings that the saved work was made with. It is refused if config.yaml now says otherwise."""
+        trained = self.trained_config()
+        if any(map(self.started, STAGES)):
+            remedy = f"Undo that in {self.config_file}, or train with it into another folder."
+            refuse_changes(self.folder, self.binding(trained), self.binding(load_config(str(self.config_file))), remedy)
+        return trained
 
     def weights(self, stage: StageName) -> Path:
         """Exists once the stage has finished."""
@@ -57,13 +75,27 @@ class Run:
     def started(self, stage: StageName) -> bool:
         return self.weights(stage).exists() or bool(self.checkpoints(stage))
 
-    def claim(self) -> None:
+    def refuse_foreign(self) -> None:
         """Refuse a folder that holds anything but a run, or the shards that the front door packs for one."""
-        refuse_foreign(self.folder, RECORD, allowed=("shards",))
+        refuse_foreign(self.folder, "run", allowed=("shards",))
 
-    def binding(self, config: Config, data: str) -> dict[str, Any]:
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Keep other jobs out. The holder may ask again, and so may the ranks that it hands this object to."""
+        if self.held:
+            yield
+            return
+        self.refuse_foreign()
+        with locked(self.folder):
+            self.held = True
+            try:
+                yield
+            finally:
+                self.held = False
+
+    def binding(self, config: Config) -> dict[str, Any]:
         """The settings that the saved work depends on. Those of a stage that saved nothing are still free."""
-        values: dict[str, Any] = plain(config) | {"data": data}
+        values = plain(config)
         for key in FREE_KEYS:
             del values[key]
         for stage in STAGES:
@@ -79,16 +111,16 @@ class Run:
         """Store the settings, or check them against the stored ones. Returns them with any budgeted steps."""
         seconds_spent = 0.0
         if self.exists() and any(map(self.started, STAGES)):
-            record, stored = self.record(), self.config()
+            record, stored = self.record(), self.trained_config()
             config = replace(config, image=reading_kept(stored.image, config.image))
-            remedy = "Choose another run folder, or delete this one."
-            refuse_changes(self.folder, self.binding(stored, record["data"]), self.binding(config, data), remedy)
+            made, wanted = self.binding(stored) | {"data": record["data"]}, self.binding(config) | {"data": data}
+            refuse_changes(
+                self.folder, made, wanted, "Go on with the settings and data it had, or choose another folder."
+            )
             seconds_spent = record["seconds_spent"]
             for stage in filter(self.started, STAGES):
                 config = with_steps(config, stage, getattr(stored, stage).steps)
-        record = {"shards": self.portable(shards), "data": data, "demo": demo, "seconds_spent": seconds_spent}
-        write_record(self.folder / RECORD, "run", record)
-        self.store(config)
+        self.store(config, shards=self.portable(shards), data=data, demo=demo, seconds_spent=seconds_spent)
         return config
 
     def portable(self, shards: str) -> str:
@@ -102,9 +134,6 @@ class Run:
         stored: str = self.record()["shards"]
         return stored if is_remote(stored) else str(self.folder / stored)
 
-    def store(self, config: Config) -> None:
+    def store(self, config: Config, **facts: Any) -> None:
+        self.note(**facts, recipe=plain(config))
         write_text(self.config_file, yaml.safe_dump(plain(config), sort_keys=False))
-
-    def note_seconds_spent(self, seconds: float) -> None:
-        """How much of the `minutes` budget stage one took."""
-        write_record(self.folder / RECORD, "run", self.record() | {"seconds_spent": seconds})

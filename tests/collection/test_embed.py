@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -134,8 +136,29 @@ def test_an_output_that_a_rank_has_yet_to_fill_is_known_as_unfinished(model, sha
     for rank in "01":
         monkeypatch.setenv("RANK", rank)
         embed(model, shapes, tmp_path)
-        Collection(tmp_path)
         assert ("32 of the 64 parts" in capsys.readouterr().err) == (rank == "0")
+        with pytest.raises(UserError, match="32 of the 64 parts") if rank == "0" else nullcontext():
+            Collection(tmp_path)
+
+
+def test_an_update_that_a_rank_has_yet_to_make_is_known_as_unfinished(model, images, tmp_path, monkeypatch):
+    embed(model, images, tmp_path / "out")
+    write(images / next(name for name in map("{}.png".format, range(99)) if part_of(name) % 2), encoded(noise(0)))
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    monkeypatch.setenv("RANK", "0")
+    embed(model, images, tmp_path / "out")
+    with pytest.raises(UserError, match="1 of the 64 parts"):
+        Collection(tmp_path / "out")
+
+
+def test_a_command_typed_in_sruns_shell_embeds_everything_and_its_own_tasks_share(model, shapes, tmp_path, monkeypatch):
+    for name, value in {"STEP_NUM_TASKS": 4, "PROCID": 0, "PTY_PORT": 4000, "TASK_PID": os.getppid()}.items():
+        monkeypatch.setenv(f"SLURM_{name}", str(value))
+    assert embed(model, shapes, tmp_path / "typed")["embedded"] == 240
+    monkeypatch.setenv("SLURM_TASK_PID", str(os.getpid()))
+    assert embed(model, shapes, tmp_path / "task")["embedded"] == sum(
+        part_of(path) % 4 == 0 for path in stored_styles(tmp_path / "typed")
+    )
 
 
 def test_another_model_or_folder_aimed_at_an_output_is_refused(model, shapes, images, tmp_path):
@@ -144,8 +167,15 @@ def test_another_model_or_folder_aimed_at_an_output_is_refused(model, shapes, im
     other.identity = "other"
     with pytest.raises(UserError, match="model was"):
         embed(other, images, tmp_path / "out")
-    with pytest.raises(UserError, match="root was"):
-        embed(model, shapes, tmp_path / "out")
+    other = Model(model.folder)
+    other.spec = replace(model.spec, fit="crop")
+    with pytest.raises(UserError, match=r"image\.fit was"):
+        embed(other, images, tmp_path / "out")
+    for number, file in enumerate(shapes.rglob("*.png")):
+        write(tmp_path / "unrelated" / file.relative_to(shapes), encoded(noise(number)))
+    for prune in (False, True):
+        with pytest.raises(UserError, match=r"other images \(--images was"):
+            embed(model, tmp_path / "unrelated", tmp_path / "out", prune=prune)
 
 
 def test_embedding_nothing_is_an_error(model, tmp_path):

@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +15,7 @@ from styleprint.data.labels import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.shard import read_shards
 from styleprint.data.writer import Packing, write_shards
-from styleprint.images.reader import decode
+from styleprint.images.reader import decode, read_file
 from tests.support import draw_shapes, encoded, noise, refusal, run, write
 
 
@@ -58,6 +61,32 @@ def test_an_unreadable_image_is_recorded_and_skipped(tmp_path):
         "path": "empty.png",
         "reason": "the file is empty",
     }
+
+
+def test_files_that_were_unreadable_are_packed_once_they_are_mended(shapes, tmp_path):
+    images, out = shutil.copytree(shapes, tmp_path / "images"), tmp_path / "out"
+    write(images / "arc/1_00.png", b"")
+    denied = partial(read_file, tmp_path / "denied")
+    items = (item._replace(load=denied) if "line" in item.path else item for item in folder_items(images, Labeller()))
+    write_shards(items, out, Packing())
+    notes = write(out / "notes.txt", b"")
+    assert total(open_shards(str(out)).shards) == 179 and total(pack(images, out).shards) == 239
+    shutil.copy(shapes / "arc/1_00.png", images / "arc")
+    assert pack(images, out).shards == [replace(s, url=str(out / s.name)) for s in pack(shapes, tmp_path / "b").shards]
+    assert notes.exists() and not (out / "_failures.jsonl").exists()
+
+
+def test_packed_images_are_known_by_their_bytes_and_not_by_size_and_time(tmp_path, capsys):
+    def unzip(folder, seeds, time):
+        for number, seed in enumerate(seeds):
+            os.utime(write(folder / f"{number}.bmp", encoded(noise(seed), "BMP")), (time, time))
+        return folder
+
+    pack(unzip(tmp_path / "images", [0, 1, 2], 1e9), tmp_path / "out")
+    pack(unzip(tmp_path / "copy", [0, 1, 2], 2e9), tmp_path / "out")
+    assert "already packed" in capsys.readouterr().err
+    with pytest.raises(UserError, match="bytes"):
+        pack(unzip(tmp_path / "images", [1, 0, 2], 1e9), tmp_path / "out")
 
 
 def test_interrupted_packing_resumes_to_the_same_shards(tmp_path, monkeypatch):

@@ -1,5 +1,11 @@
 import csv
+import errno
+import itertools
+import json
+import os
+import re
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -9,12 +15,14 @@ from hypothesis import strategies as st
 from styleprint.analysis.clusters import find_clusters
 from styleprint.analysis.ties import find_ties
 from styleprint.analysis.verdict import judge
+from styleprint.base.atomic import replacing_together
+from styleprint.base.errors import UserError
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
 from styleprint.images.pictures import read_pictures
 from styleprint.report.atlas import grid_order
 from styleprint.report.samples import find_outliers
-from tests.support import run, write
+from tests.support import command, run, write
 
 MARKUP = "<img src=x onerror=alert(1)>\"'<"
 
@@ -67,6 +75,43 @@ def test_the_cluster_table_has_every_image_and_no_formula(report):
     with report.with_suffix(".clusters.csv").open(encoding="utf-8-sig") as file:
         paths = [row["path"] for row in csv.DictReader(file)]
     assert len(set(paths)) == 240 and "./=1+1/1_00.png" in paths
+
+
+def test_images_that_are_gone_or_replaced_are_left_out_and_the_page_says_so(model, shapes, tmp_path):
+    images = shutil.copytree(shapes, tmp_path / "images")
+    embed_collection(model, FolderSource(images), tmp_path / "embeddings")
+    (images / "arc/1_00.png").replace(images / "line/5_00.png")
+    assert "Left out 2 images" in run("infer.report", cwd=tmp_path).stderr
+    page, table = ((tmp_path / f"report.{ending}").read_text() for ending in ("html", "clusters.csv"))
+    assert "2 more are left out" in page and len(table.splitlines()) == 1 + 238
+    assert not any(path in text for path in ("arc/1_00.png", "line/5_00.png") for text in (page, table))
+
+
+def test_two_reports_at_once_leave_a_page_and_a_table_that_agree(trained, tmp_path):
+    report = command("infer.report", "--embeddings", trained[0] / "embeddings", "--overwrite", "--clusters")
+    jobs = [subprocess.Popen([*report, count], cwd=tmp_path) for count in "39"]
+    assert [job.wait() for job in jobs] == [0, 0] and len(list(tmp_path.iterdir())) == 2
+    with (tmp_path / "report.clusters.csv").open(encoding="utf-8-sig") as file:
+        clusters = {row["cluster"] for row in csv.DictReader(file)}
+    shown = re.search(r'"clusters": (\[.*?\])', (tmp_path / "report.html").read_text())[1]
+    assert set(map(str, json.loads(shown))) == clusters
+
+
+@pytest.mark.parametrize(("call", "number"), [(call, number) for call in ("fsync", "replace") for number in (0, 1)])
+def test_a_failure_at_any_moment_leaves_no_old_file_beside_a_new_one(tmp_path, monkeypatch, call, number):
+    files, calls, real = [write(tmp_path / name, b"old") for name in "ab"], itertools.count(), getattr(os, call)
+
+    def failing(*arguments):
+        if next(calls) == number:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(*arguments)
+
+    monkeypatch.setattr(os, call, failing)
+    with pytest.raises(UserError, match="No space"), replacing_together(*files) as temporaries:
+        for temporary in temporaries:
+            temporary.write_bytes(b"new")
+    left = [file.read_bytes() for file in tmp_path.iterdir()]
+    assert len(set(left)) == 1 and (call == "replace" or left == [b"old", b"old"])
 
 
 @given(st.integers(1, 200))

@@ -8,9 +8,10 @@ from PIL import Image
 
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
+from styleprint.images.pictures import read_pictures
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.device_jpegs import DeviceJpegs, is_plain_jpeg
-from styleprint.runtime.fidelity import fidelity
+from styleprint.runtime.fidelity import OnTrial, fidelity
 from tests.support import encoded, noise, write
 
 
@@ -20,13 +21,27 @@ def test_a_variant_passes_only_if_its_vectors_barely_move():
     assert not any(fidelity(exact, variant).passed for variant in (exact + 0.3 * error, exact + 1, exact * np.nan))
 
 
-def test_export_measures_the_fp16_encoder_and_the_runner_checks_it_again(model):
+def test_export_measures_the_fp16_encoder_and_the_runner_checks_it_again(model, shapes):
     assert model.record["fp16"]["passed"] and 0 < model.record["fp16"]["movement"] < 0.2
-    exact = model.style_encoder
-    assert model.half_if_faithful(exact) is not exact
-    fussy = copy.copy(model)
-    fussy.record = model.record | {"fp16": {"gap": 1e-9}}
-    assert fussy.half_if_faithful(exact) is exact
+    images = read_pictures(sorted(shapes.rglob("*.png")), model.spec)
+    exact, half = model.style_encoder, model.graph("style_encoder.fp16")
+    for gap, used in ((model.record["fp16"]["gap"], half), (1e-9, exact)):
+        encoder = OnTrial(exact, half, gap)
+        for graph in (exact, exact, used):
+            assert np.array_equal(encoder(images), graph(image=images))
+
+
+def test_a_variant_that_fails_only_on_the_users_images_is_not_used():
+    def exact(image):
+        return image.mean(axis=(1, 2))
+
+    def fast(image):
+        return np.where(exact(image) == 7, np.nan, exact(image) + (exact(image) == 9))
+
+    sound = np.ones((300, 4, 4, 1), np.uint8)
+    for batches in ([sound[:20], 9 * sound, 9 * sound], [sound, 7 * sound]):
+        encoder = OnTrial(exact, fast, 1)
+        assert all(np.array_equal(encoder(batch), exact(batch)) for batch in batches)
 
 
 def test_padding_a_short_batch_changes_no_row(model):

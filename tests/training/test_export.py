@@ -1,14 +1,17 @@
 import itertools
 import json
 import shutil
+import subprocess
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 import torch
 from PIL import Image, ImageFilter
 
 from styleprint import StyleModel
+from styleprint.base.arrays import unit
 from styleprint.base.errors import UserError
 from styleprint.base.neighbours import nearest_others
 from styleprint.collection.runner import embed_collection
@@ -19,13 +22,14 @@ from styleprint.data.loading import load_images
 from styleprint.data.packing import folder_items
 from styleprint.data.shard import read_shards
 from styleprint.data.writer import Packing, write_shards
+from styleprint.images.pictures import read_pictures
 from styleprint.method.augment.views import to_images, to_pixels
 from styleprint.training.export import folder, graphs
 from styleprint.training.recipes import load_config
 from styleprint.training.run import Run
 from styleprint.training.stages.sequence import train_through
 from styleprint.training.stages.style import load_networks
-from tests.support import ROOT, TINY, encoded, refusal, run, stored_styles, write
+from tests.support import ROOT, TINY, command, encoded, refusal, run, stored_styles, write
 
 
 @pytest.mark.parametrize("batch", [1, 3, 17])
@@ -37,7 +41,7 @@ def test_the_graphs_run_on_bare_onnxruntime_and_match_pytorch(trained, shape_sha
         )
         return session.run(None, inputs)[0]
 
-    networks = load_networks(Run(trained[0]))
+    networks = folder.exported_networks(Run(trained[0]))
     images = load_images(open_shards(str(shape_shards)).splits["val"], model.spec, batch).images
     pixels = to_pixels(torch.from_numpy(images))
     style, content = networks.style(pixels), networks.content(pixels)
@@ -66,6 +70,54 @@ def test_the_runners_vector_is_the_one_training_computes_from_the_shards(trained
 def test_a_model_folder_holds_no_local_paths(model_folder, trained):
     for file in model_folder.iterdir():
         assert not any(trace in file.read_bytes() for trace in (bytes(ROOT), bytes(trained[0]), b"site-packages")), file
+
+
+def test_a_model_folder_holds_no_training_image_and_no_row_of_one(model_folder, trained):
+    assert {file.suffix for file in model_folder.iterdir()} == {".onnx", ".json", ".npy"}
+    bank = load_networks(Run(trained[0])).prepared.condition.bank.numpy()
+    stored = (onnx.load(file).graph for file in model_folder.glob("*.onnx"))
+    tensors = [onnx.numpy_helper.to_array(tensor) for graph in stored for tensor in graph.initializer]
+    assert not any(len(bank) in tensor.shape for tensor in tensors)
+    rows = [side for tensor in tensors if tensor.ndim == 2 for side in (tensor, tensor.T) if side.shape[1] == 128]
+    likeness_of_images = np.sort(bank @ bank.T, axis=1)[:, -2]
+    assert (unit(np.concatenate(rows).astype(np.float32)) @ bank.T).max() < np.median(likeness_of_images)
+
+
+@torch.no_grad()
+def test_swaps_are_as_good_without_the_bank(trained, model, shapes):
+    images = read_pictures(sorted(shapes.rglob("*.png")), model.spec)
+    styles, contents = np.roll(model.styles(images), 70, axis=0), model.contents(images)
+    own = to_images(load_networks(Run(trained[0])).decode(*map(torch.from_numpy, (styles, contents)))).numpy()
+    assert np.abs(model.decode(styles, contents).astype(int) - own).mean() < 2
+
+
+@pytest.mark.parametrize(("old", "new"), [("fit: pad", "fit: crop"), ("on_sphere: true", "on_sphere: false")])
+def test_an_edited_config_never_reinterprets_the_weights(trained, tmp_path, old, new):
+    edited = Run(shutil.copytree(trained[0], tmp_path / "run", ignore=shutil.ignore_patterns("model")))
+    before = edited.config_file.read_text()
+    edited.config_file.write_text(before.replace("log_every: 25", "log_every: 5"))
+    edited.config()
+    edited.config_file.write_text(before.replace(old, new))
+    with pytest.raises(UserError, match=f"{old.partition(':')[0]} was"):
+        folder.export_run(edited, tmp_path / "model")
+    with pytest.raises(UserError, match=f"{old.partition(':')[0]} was"):
+        train_through("cvae", edited, load_config(str(edited.config_file)), None)
+
+
+def test_equal_weights_that_fit_images_differently_are_two_models(shape_shards, tmp_path):
+    runs = [Run(tmp_path / fit) for fit in ("pad", "crop")]
+    for one in runs:
+        overrides = [*TINY, "--content.source", "labels", "--image.fit", one.folder.name]
+        train_through("cvae", one, load_config("handwriting", overrides), str(shape_shards))
+    torch.testing.assert_close(*(load_networks(one).state_dict() for one in runs), rtol=0, atol=0)
+    assert folder.identity(runs[0]) != folder.identity(runs[1])
+
+
+def test_two_exports_at_once_give_one_model(trained, tmp_path):
+    export = command("export.onnx", "--run", trained[0], "--out", tmp_path / "model")
+    jobs = [subprocess.Popen(export, stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    assert sum("already exported" in job.communicate()[1] for job in jobs) == 1
+    assert [job.returncode for job in jobs] == [0, 0] and [file.name for file in tmp_path.iterdir()] == ["model"]
 
 
 def test_nothing_is_written_if_a_graph_disagrees(trained, tmp_path, monkeypatch):

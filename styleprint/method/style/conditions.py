@@ -59,10 +59,14 @@ class Neighbourhood(Frozen):
         return F.normalize((content - self.centre) @ self.axes)
 
     def neighbours(self, content: Tensor) -> Tensor:
+        with exact(content):
+            return self.around(self.place(content))
+
+    def around(self, places: Tensor) -> Tensor:
         """Weights [N, bank] that sum to 1. They fade at the edge, so a rounding error never swaps a neighbour in."""
         count = min(max(round(self.share * len(self.bank)), 5), len(self.bank))
-        with exact(content):
-            similarity = self.place(content) @ self.bank.T
+        with exact(places):
+            similarity = places @ self.bank.T
             nearest = similarity.topk(count, sorted=False).values
             edge = nearest.amin(dim=1, keepdim=True)
             ramp = EDGE * 2 * (nearest.mean(dim=1, keepdim=True) - edge) + 1e-3

@@ -1,6 +1,8 @@
 """Writing a run's model folder, whole or not at all."""
 
-import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,61 +10,127 @@ from typing import Any
 import numpy as np
 import torch
 
-from styleprint.base.atomic import refuse_foreign, replacing
+from styleprint.base.atomic import remove, replacing, sole_writer, temporary_name
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
-from styleprint.base.records import read_record, write_record
-from styleprint.images.reader import encode
+from styleprint.base.hashing import digest_of_file
+from styleprint.base.ownership import own_record, refuse_foreign
+from styleprint.base.records import refuse_changes, write_record
+from styleprint.images.spec import ImageSpec
 from styleprint.method.augment.views import to_pixels
 from styleprint.method.batch import under
+from styleprint.method.config import Config
+from styleprint.method.style.conditions import Neighbourhood
 from styleprint.method.style.model import StyleNetworks
-from styleprint.runtime.model import CONTENT_AXES, EXAMPLES, RECORD
+from styleprint.runtime.model import CONTENT_AXES, HALF_ENCODER, RECORD
 from styleprint.training.checkpoint import load_tensors
 from styleprint.training.export.graphs import CodesToImage, Exportable, ImageToContent, ImageToStyle, write_graph
 from styleprint.training.export.half import write_half
+from styleprint.training.export.imitation import imitate
 from styleprint.training.export.parity import check_parity
+from styleprint.training.recipes import plain
 from styleprint.training.run import Run
 from styleprint.training.stages.style import load_networks
 
-PAIRS = 10
+RELEASED_EXAMPLES = "examples.png"  # training images, which release 0.1 put in a model folder
 
 
 def identity(run: Run) -> str:
-    with run.weights("cvae").open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    """The weights' file also holds the settings that they were trained with."""
+    return digest_of_file(run.weights("cvae"))[:16]
+
+
+def settled_config(run: Run) -> Config:
+    """A run of release 0.1 has no record of its settings. They are checked against its model, and then recorded."""
+    config, model = run.config(), run.folder / "model"
+    if "recipe" not in run.record():
+        if (model / RECORD).exists():
+            refuse_other_spec(model, config, run)
+        if os.access(run.folder, os.W_OK):
+            run.note(recipe=plain(config))
+    return config
+
+
+def refuse_other_spec(model: Path, config: Config, run: Run) -> None:
+    if (record := own_record(model, "model"))["identity"] == identity(run):
+        made, wanted = ({"image": asdict(spec)} for spec in (ImageSpec(**record["image"]), config.image))
+        refuse_changes(model, made, wanted, f"Undo that in {run.config_file}, or train with it into another folder.")
+
+
+def is_exported(run: Run, config: Config, out: Path) -> bool:
+    """A folder that lacks a file is not. Nor is one that lists none: it is of release 0.1, and unsafe to hand on."""
+    refuse_foreign(out, "model")
+    if not (out / RECORD).exists():
+        return False
+    record = own_record(out, "model")
+    if record["identity"] != identity(run):
+        raise UserError(f"{out} holds another model. Choose another --out, or delete that folder.")
+    refuse_other_spec(out, config, run)
+    return "files" in record and all((out / name).exists() for name in record["files"])
 
 
 def export_run(run: Run, out: Path) -> None:
-    record = run.record()
+    run.record()
     if not run.weights("cvae").exists():
         raise UserError(f"{run.folder} has not finished training: styleprint train --run {run.folder}")
-    refuse_foreign(out, RECORD)
-    if (out / RECORD).exists():
-        if read_record(out / RECORD, "model")["identity"] != identity(run):
-            raise UserError(f"{out} holds another model. Choose another --out, or delete that folder.")
-        say(f"{out} is already exported.")
-        return
-    networks = load_networks(run)
-    kept = under("examples/", load_tensors(run.weights("cvae"))[0])
-    with replacing(out) as folder:
-        folder.mkdir()
-        differences = write_graphs(networks, kept, folder)
-        pairs = np.concatenate([np.hstack(list(kept[name][:PAIRS].numpy())) for name in ("image", "view")])
-        (folder / EXAMPLES).write_bytes(encode(pairs))
-        np.save(folder / CONTENT_AXES, kept["content_axes"].numpy())
-        vocabulary = networks.prepared.content.vocabulary
-        about: dict[str, Any] = {
-            "identity": identity(run),
-            "image": asdict(run.config().image),
-            "style_dim": run.config().cvae.style_dim,
-            "content_dim": networks.prepared.content.width,
-            "condition_label": vocabulary and asdict(vocabulary) | {"examples": kept["label"][:PAIRS].tolist()},
-            "demo": record["demo"],
-            "differences_from_pytorch": differences,
-            "fp16": write_half(run, folder, run.config().image),
-        }
-        write_record(folder / RECORD, "model", about)
+    config, place = settled_config(run), out.resolve()
+    with sole_writer(place):
+        if is_exported(run, config, out):
+            say(f"{out} is already exported.")
+            return
+        with placing(place) as folder:
+            differences = write_model(run, config, folder)
     say(f"Exported {out}. Largest difference from PyTorch in style: {differences['style_encoder']:.1e}.")
+
+
+@contextmanager
+def placing(out: Path) -> Iterator[Path]:
+    """Yield a new folder that becomes `out`. If that exists, the user's own files in it stay."""
+    if not (out.exists() and any(out.iterdir())):
+        with replacing(out) as folder:
+            folder.mkdir()
+            yield folder
+        return
+    folder = temporary_name(out / "model")
+    remove(folder)
+    try:
+        folder.mkdir()
+        yield folder
+        if (out / RECORD).exists() and "files" not in own_record(out, "model"):
+            remove(out / RELEASED_EXAMPLES)
+        remove(out / HALF_ENCODER)
+        for file in sorted(folder.iterdir(), key=lambda file: file.name == RECORD):
+            file.replace(out / file.name)
+    finally:
+        remove(folder)
+
+
+def exported_networks(run: Run) -> StyleNetworks:
+    networks = load_networks(run)
+    if isinstance(networks.prepared.condition, Neighbourhood):
+        networks.prepared.add_module("condition", imitate(networks.prepared.condition))
+    return networks
+
+
+def write_model(run: Run, config: Config, folder: Path) -> dict[str, float]:
+    networks = exported_networks(run)
+    kept = under("examples/", load_tensors(run.weights("cvae"))[0])
+    differences = write_graphs(networks, kept, folder)
+    np.save(folder / CONTENT_AXES, kept["content_axes"].numpy())
+    vocabulary = networks.prepared.content.vocabulary
+    about: dict[str, Any] = {
+        "identity": identity(run),
+        "image": asdict(config.image),
+        "style_dim": config.cvae.style_dim,
+        "content_dim": networks.prepared.content.width,
+        "condition_label": vocabulary and asdict(vocabulary),
+        "demo": run.record()["demo"],
+        "differences_from_pytorch": differences,
+        "fp16": write_half(run, folder, config.image),
+        "files": sorted(file.name for file in folder.iterdir()),
+    }
+    write_record(folder / RECORD, "model", about)
+    return differences
 
 
 @torch.no_grad()

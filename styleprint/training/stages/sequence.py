@@ -6,7 +6,6 @@ from pathlib import Path
 
 import torch
 
-from styleprint.base.atomic import locked
 from styleprint.base.errors import UserError
 from styleprint.data.catalogue import identity, total
 from styleprint.data.known import prepare
@@ -37,7 +36,7 @@ def train_stage(stage: StageName, run: Run, config: Config, data: Dataset, clust
         raise UserError(f"the GPU ran out of memory: lower --{stage}.batch_size, or --memory_mb") from None
     seconds = time.monotonic() - began
     if stage == "contrastive":
-        cluster.on_main(lambda: run.note_seconds_spent(budget if budget and resumed else seconds))
+        cluster.on_main(lambda: run.note(seconds_spent=budget if budget and resumed else seconds))
     found = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
     cluster.say(f"Trained the {stage} stage in {seconds:.0f} s. On {data.splits.held_out_name} images: {found}.")
     cluster.accelerator.free_memory()
@@ -58,8 +57,7 @@ def train_through(last: StageName, run: Run, config: Config, shards: str | None)
     with ExitStack() as stack:
 
         def begin() -> tuple[Config, Splits]:
-            run.claim()
-            stack.enter_context(locked(run.folder))
+            stack.enter_context(run.holding())
             location, splits = find_data(run, shards)
             return run.begin(config, location, identity(splits.train), splits.name == "demo"), splits
 
