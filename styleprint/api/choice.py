@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from styleprint.base.errors import UnreadableImage, UserError
-from styleprint.images.formats import unreadable_by_name
+from styleprint.images.formats.signs import unreadable_by_name
 from styleprint.images.listing import ImageFile, ImageFolder, read_listed
 from styleprint.images.reader import Pixels, decode
 from styleprint.images.spec import ImageSpec

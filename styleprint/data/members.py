@@ -5,7 +5,7 @@ import re
 
 from PIL import Image
 
-from styleprint.images.formats import HEAD, READABLE, UNREADABLE, extension_of, starts_like_image
+from styleprint.images.formats.signs import HEAD, READABLE, UNREADABLE, extension_of, starts_like_image
 
 IMAGE_NAMES = ("img", "image")
 ANNOTATION = re.compile(

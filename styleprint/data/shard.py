@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 from styleprint.base.errors import UserError
 from styleprint.data.members import image_suffixes
 from styleprint.data.remote import is_remote, open_url, public, reason_of
-from styleprint.images.limits import MAX_BYTES
+from styleprint.images.formats.limits import MAX_BYTES
 from styleprint.images.listing import SYSTEM_FOLDER, as_text
 
 RETRY_PAUSES = (0.2, 1, 4, 10)  # seconds

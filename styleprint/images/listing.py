@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.base.hashing import stable_hash
-from styleprint.images.formats import HEAD, has_image_name, starts_like_image, unreadable_by_name
+from styleprint.images.formats.signs import HEAD, has_image_name, starts_like_image, unreadable_by_name
 from styleprint.images.own import is_own_picture, is_run
 from styleprint.images.reader import read_file
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from PIL.PngImagePlugin import PngInfo
 
-from styleprint.images.formats import extension_of
+from styleprint.images.formats.signs import extension_of
 from styleprint.images.reader import Pixels, encode
 
 MARK = b"Drawn by styleprint, which leaves it out of collections."

@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from styleprint.base.errors import UnreadableImage
-from styleprint.images.colour import coded_profile, in_srgb
-from styleprint.images.depth import from_samples
-from styleprint.images.formats import (
+from styleprint.images.formats.colour import coded_profile, in_srgb
+from styleprint.images.formats.depth import from_samples
+from styleprint.images.formats.limits import PAST_PILLOWS_LIMIT, TOO_MANY_PIXELS, check_size, our_pixel_limit
+from styleprint.images.formats.mending import PNG_END, mended
+from styleprint.images.formats.orientation import turn_of
+from styleprint.images.formats.signs import (
     CERTAIN,
     HEAD,
     JPEG_START,
@@ -28,9 +31,6 @@ from styleprint.images.formats import (
     unreadable_by_name,
 )
 from styleprint.images.ground import Ground, on_ground
-from styleprint.images.limits import PAST_PILLOWS_LIMIT, TOO_MANY_PIXELS, check_size, our_pixel_limit
-from styleprint.images.mending import PNG_END, mended
-from styleprint.images.orientation import turn_of
 
 Pixels: TypeAlias = NDArray[np.uint8]
 
@@ -123,11 +123,11 @@ def load_or_mend(data: bytes, side: int | None) -> Image.Image:
 
 def load(data: bytes, side: int | None) -> Image.Image:
     if JPEG_XL.match(data):
-        from styleprint.images.jpeg_xl import open_jpeg_xl
+        from styleprint.images.formats.jpeg_xl import open_jpeg_xl
 
         return open_jpeg_xl(data, lambda jpeg: load_or_mend(jpeg, side))
     if TIFF.match(data):
-        from styleprint.images.tiff import open_tiff
+        from styleprint.images.formats.tiff import open_tiff
 
         return open_tiff(data, open_image)
     image = open_image(data)

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from styleprint.images.formats import JPEG_START, PNG_START
+from styleprint.images.formats.signs import JPEG_START, PNG_START
 from styleprint.images.reader import Pixels, decode_image, decode_plain_png, encode
 from styleprint.images.spec import resize
 

@@ -9,8 +9,8 @@ from PIL import Image
 
 from styleprint.base.errors import UserError
 from styleprint.base.ranks import own_place
-from styleprint.images.colour import to_srgb
-from styleprint.images.orientation import turn_of
+from styleprint.images.formats.colour import to_srgb
+from styleprint.images.formats.orientation import turn_of
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.sessions import gpu_count

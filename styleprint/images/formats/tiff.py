@@ -10,10 +10,10 @@ from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
 from styleprint.base.errors import UnreadableImage
-from styleprint.images.depth import from_samples, full_scale
-from styleprint.images.formats import cannot_read, unreadable_by_content
-from styleprint.images.limits import check_size
-from styleprint.images.orientation import TAG, TURNS
+from styleprint.images.formats.depth import from_samples, full_scale
+from styleprint.images.formats.limits import check_size
+from styleprint.images.formats.orientation import TAG, TURNS
+from styleprint.images.formats.signs import cannot_read, unreadable_by_content
 
 SENSOR_DATA = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 GREYS = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK)

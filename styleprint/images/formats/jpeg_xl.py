@@ -9,8 +9,8 @@ import numpy as np
 from imagecodecs import _jpegxl
 from PIL import Image
 
-from styleprint.images.depth import from_samples
-from styleprint.images.limits import check_size
+from styleprint.images.formats.depth import from_samples
+from styleprint.images.formats.limits import check_size
 
 # From libjxl's decode.h.
 COLOUR_ENCODING = 0x100

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from PIL import Image
 
-from styleprint.images.formats import JPEG_START, PNG_START
+from styleprint.images.formats.signs import JPEG_START, PNG_START
 
 Info: TypeAlias = dict[str, Any]  # as in Pillow's `Image.info`
 
