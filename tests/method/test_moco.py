@@ -1,16 +1,18 @@
-"""BatchNorm in MoCo: no tiny groups, and no query's own key given away."""
+"""BatchNorm in MoCo: groups of a sound size, whatever the batch of each rank."""
 
 import pytest
 import torch
+from torch import nn
 from torch.nn import functional as F
 
+from styleprint.method.networks import batchnorm
 from styleprint.method.objectives.moco import Moco
 from styleprint.training.recipes import load_config
 
 
-def moco_of(batch_size, *overrides):
+def moco_of(batch_size):
     torch.manual_seed(0)
-    return Moco(load_config("handwriting", ["--contrastive.batch_size", str(batch_size), *overrides])).train()
+    return Moco(load_config("handwriting", ["--contrastive.batch_size", str(batch_size)])).train()
 
 
 @pytest.mark.parametrize(("batch_size", "group"), [(8, 8), (24, 24), (32, 16), (48, 16), (128, 32)])
@@ -26,12 +28,14 @@ def test_batchnorm_never_sees_a_tiny_part_of_the_batch(batch_size, group, monkey
     assert sizes == {group}
 
 
-def test_in_a_small_batch_a_key_says_nothing_of_its_company():
-    views = torch.rand(8, 1, 32, 32)
-    assert torch.allclose(moco_of(8).keys(views)[0], moco_of(8).keys(torch.cat([views[:1], 1 - views[1:]]))[0])
-
-
-def test_in_a_small_batch_keys_follow_the_running_statistics_of_queries():
-    moco, views = moco_of(8, "--contrastive.momentum", "0"), torch.rand(8, 1, 32, 32)
-    moco.compare(views, views)
-    assert torch.allclose(moco.waiting, F.normalize(moco.head(moco.eval().backbone(views))), atol=1e-5)
+@pytest.mark.parametrize(("world", "share", "group"), [(64, 4, 64), (5, 8, 16), (8, 2, 16), (2, 8, 16)])
+def test_small_shares_of_several_ranks_are_normalised_together(world, share, group, monkeypatch):
+    shares = torch.randn(world, share, 3) + torch.arange(world).view(-1, 1, 1)
+    moments = iter(torch.var_mean(shares, dim=1, correction=0))
+    monkeypatch.setattr(batchnorm, "world_size", lambda: world)
+    monkeypatch.setattr(batchnorm, "own_rank", lambda: world - 1)
+    monkeypatch.setattr(batchnorm, "gather", lambda own: next(moments))
+    network = nn.Sequential(nn.BatchNorm1d(3))
+    batchnorm.normalise_in_groups(network, world * share)
+    expected = nn.BatchNorm1d(3)(shares.flatten(0, 1)[-group:])[-share:]
+    assert torch.allclose(network(shares[-1]), expected, atol=1e-4)

@@ -104,11 +104,11 @@ def test_an_objective_compiles_as_one_graph(name):
     assert torch.compile(objective(name), backend="eager", fullgraph=True)(batch())["loss"].isfinite()
 
 
-def test_moco_with_shuffled_keys_is_one_graph_that_never_waits_either():
+def test_moco_with_several_groups_is_one_graph_that_never_waits_either():
     moco = objective("moco", "--contrastive.batch_size", "32")
     with HostWaits() as waits:
         moco(images := batch(32))["loss"].backward()
-    assert moco.shuffled and waits.found == []
+    assert waits.found == []
     torch.compiler.reset()
     assert torch.compile(moco, backend="eager", fullgraph=True)(images)["loss"].isfinite()
 

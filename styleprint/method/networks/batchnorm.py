@@ -1,20 +1,17 @@
 """BatchNorm over less, or more, than one rank's batch. Both keep the plain layer's weights and names."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from styleprint.method.gather import gather, world_size
+from styleprint.method.gather import gather, own_rank, world_size
 
 GROUPS = 4  # over all ranks, unless there are more ranks than that
 SMALLEST_GROUP = 16
-
-
-def groups_of(share: int) -> int:
-    """Into how many groups a rank can cut its `share` of the batch: none if that is too small for one."""
-    return min(-(-GROUPS // world_size()), share // SMALLEST_GROUP)
 
 
 class AnyRank(_BatchNorm):
@@ -23,23 +20,33 @@ class AnyRank(_BatchNorm):
 
 
 class SplitBatchNorm(AnyRank):
-    """Normalises parts of the batch apart, as several GPUs would. MoCo needs that to hide a query's own key."""
+    """Normalises parts of a rank's batch apart, as several GPUs would."""
+
+    def __init__(self, *arguments: Any, parts: int) -> None:
+        super().__init__(*arguments)
+        self.parts = parts
 
     def forward(self, input: Tensor) -> Tensor:
         normalise = super().forward
         if not self.training:
             return normalise(input)
-        return torch.cat([normalise(part) for part in input.tensor_split(max(1, groups_of(len(input))))])
+        return torch.cat([normalise(part) for part in input.tensor_split(self.parts)])
 
 
 class GlobalBatchNorm(AnyRank):
-    """Statistics over all ranks, on CPUs, where torch's SyncBatchNorm does not run."""
+    """Statistics over all ranks, or over this rank's one of several `groups`. Unlike SyncBatchNorm, it runs on CPUs."""
+
+    def __init__(self, *arguments: Any, groups: int = 1) -> None:
+        super().__init__(*arguments)
+        group_of = [rank * groups // world_size() for rank in range(world_size())]
+        self.first, self.ranks = group_of.index(group_of[own_rank()]), group_of.count(group_of[own_rank()])
 
     def forward(self, input: Tensor) -> Tensor:
         if not self.training:
             return super().forward(input)
         values = input.float().movedim(1, -1)  # [..., C]
-        variances, means = map(gather, torch.var_mean(values.flatten(0, -2), dim=0, correction=0, keepdim=True))
+        moments = torch.var_mean(values.flatten(0, -2), dim=0, correction=0, keepdim=True)
+        variances, means = (gather(moment).narrow(0, self.first, self.ranks) for moment in moments)
         mean, variance = means.mean(dim=0), variances.mean(dim=0) + means.var(dim=0, correction=0)
         for running, now in ((self.running_mean, mean), (self.running_var, variance)):
             if running is not None and self.momentum:
@@ -63,3 +70,15 @@ def replace_batchnorm(module: nn.Module, kind: Callable[..., _BatchNorm]) -> Non
 def normalise_over_ranks(module: nn.Module) -> None:
     if world_size() > 1:
         replace_batchnorm(module, nn.SyncBatchNorm if torch.distributed.get_backend() == "nccl" else GlobalBatchNorm)
+
+
+def normalise_in_groups(module: nn.Module, batch_size: int) -> None:
+    """Cut the batch of all ranks into groups that are never tiny: parts of a rank's share, or several ranks' shares."""
+    world = world_size()
+    share = batch_size // world
+    if share >= SMALLEST_GROUP or world == 1:
+        parts = min(-(-GROUPS // world), share // SMALLEST_GROUP)
+        replace_batchnorm(module, partial(SplitBatchNorm, parts=max(1, parts)))
+    else:
+        groups = min(GROUPS, world // -(-SMALLEST_GROUP // max(1, share)))
+        replace_batchnorm(module, partial(GlobalBatchNorm, groups=max(1, groups)))

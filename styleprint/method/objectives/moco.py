@@ -1,7 +1,6 @@
 """MoCo v2 (Chen et al. 2020)."""
 
 import copy
-from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +8,7 @@ from torch.nn import functional as F
 
 from styleprint.method.config import Config
 from styleprint.method.gather import gather, own_rank, world_size
-from styleprint.method.networks.batchnorm import SplitBatchNorm, groups_of, normalise_over_ranks, replace_batchnorm
+from styleprint.method.networks.batchnorm import normalise_in_groups
 from styleprint.method.networks.heads import mlp
 from styleprint.method.objectives.objective import Optimisation
 from styleprint.method.objectives.siamese import Siamese
@@ -45,10 +44,7 @@ def info_nce(q: Tensor, k: Tensor, queue: Tensor, temperature: float) -> Tensor:
 
 
 class Moco(Siamese):
-    """BatchNorm's statistics would give a query's own key away, so keys are shuffled into other groups than queries.
-
-    A batch too small for that is normalised whole, and its keys by running statistics (Cai et al. 2021).
-    """
+    """BatchNorm's statistics would give a query's own key away, so keys are shuffled among its groups on all ranks."""
 
     published = Optimisation("sgd", 0.03, 1e-4)
     queue: Tensor
@@ -57,22 +53,12 @@ class Moco(Siamese):
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
-        self.shuffled = groups_of(self.settings.batch_size // world_size()) * world_size() > 1
-        if self.shuffled:
-            replace_batchnorm(self.backbone, SplitBatchNorm)
-        else:
-            normalise_over_ranks(self.backbone)
+        normalise_in_groups(self.backbone, self.settings.batch_size)
         self.head = mlp(self.backbone.width, self.settings.head_width or self.backbone.width, KEY_DIM)
         self.key_encoder = copy.deepcopy(nn.Sequential(self.backbone, self.head)).requires_grad_(False)
         self.register_buffer("queue", F.normalize(torch.randn(self.settings.queue, KEY_DIM)))
         self.register_buffer("waiting", F.normalize(torch.randn(self.settings.batch_size, KEY_DIM)))
         self.register_buffer("cursor", torch.zeros((), dtype=torch.int64))
-        self.train()
-
-    def train(self, mode: bool = True) -> Self:
-        super().train(mode)
-        self.key_encoder.train(mode and self.shuffled)
-        return self
 
     def compare(self, first: Tensor, second: Tensor) -> dict[str, Tensor]:
         q, keys = F.normalize(self.head(self.backbone(first)).float()), self.keys(second)
@@ -85,13 +71,7 @@ class Moco(Siamese):
     def keys(self, views: Tensor) -> Tensor:
         """The keys of all ranks' views, in rank order."""
         leaders: list[Tensor] = [*self.backbone.parameters(), *self.head.parameters()]
-        followers: list[Tensor] = [*self.key_encoder.parameters()]
-        if not self.shuffled:
-            leaders += filter(Tensor.is_floating_point, self.backbone.buffers())
-            followers += filter(Tensor.is_floating_point, self.key_encoder.buffers())
-        torch._foreach_lerp_(followers, leaders, 1 - self.settings.momentum)
-        if not self.shuffled:
-            return gather(F.normalize(self.key_encoder(views).float()))
+        torch._foreach_lerp_(list(self.key_encoder.parameters()), leaders, 1 - self.settings.momentum)
         order = gather(torch.rand(len(views), device=views.device)).argsort()
         dealt = gather(views)[order.chunk(world_size())[own_rank()]]
         return gather(F.normalize(self.key_encoder(dealt).float()))[order.argsort()]
