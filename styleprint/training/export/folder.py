@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -74,8 +74,9 @@ def export_run(run: Run, out: Path) -> None:
     if not run.weights("cvae").exists():
         raise UserError(f"{run.folder} has not finished training: styleprint train --run {run.folder}")
     config, place = settled_config(run), out.resolve()
-    with sole_writer(place):
-        if is_exported(run, config, out):
+    done = (out / RECORD).exists() and is_exported(run, config, out)  # then it may be where nothing can be written
+    with nullcontext() if done else sole_writer(place):
+        if done or is_exported(run, config, out):
             say(f"{out} is already exported.")
             return
         with placing(place) as folder:
