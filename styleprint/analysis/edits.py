@@ -1,4 +1,4 @@
-"""Fixed changes of style, for testing whether a model recognises one change across different images."""
+"""Fixed changes of style, for the isolation figure."""
 
 from collections.abc import Callable
 from functools import partial

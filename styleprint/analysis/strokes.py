@@ -1,4 +1,4 @@
-"""Thickness, slant and width, measured from the pixels of handwriting: its style where no label names one."""
+"""Thickness, slant, width and height, measured from the pixels of handwriting: its style where no label names one."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from styleprint.images.reader import Pixels
 
 
 def measure_strokes(images: Pixels) -> Vectors:
-    """[N, 3] from grey images [N, S, S, 1] of light ink on dark, or dark ink on light."""
+    """[N, 4] from grey images [N, S, S, 1] of light ink on dark, or dark ink on light."""
     ink = images[..., 0].astype(np.float32) / 255
     ink = np.abs(ink - np.median(ink[:, [0, -1]], axis=(1, 2), keepdims=True))
     mass = ink.sum(axis=(1, 2)) + 1e-6
@@ -17,4 +17,4 @@ def measure_strokes(images: Pixels) -> Vectors:
     covariance = xy - mean_x * mean_y
     slant = covariance / np.maximum(yy - mean_y**2, 1e-6)
     width = np.sqrt(np.maximum(xx - mean_x**2 - slant * covariance, 0))
-    return np.stack([2 * mass / outline, slant, width], axis=1)
+    return np.stack([2 * mass / outline, slant, width, np.sqrt(np.maximum(yy - mean_y**2, 0))], axis=1)

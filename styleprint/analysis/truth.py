@@ -38,7 +38,7 @@ def find_truth(images: Pixels, labels: Labels, content: str, styles: Sequence[st
     strokes = None
     if not found and images.shape[-1] == 1:
         strokes = np.concatenate(
-            [measure_strokes(images[part]) for part in np.array_split(rows, 1 + len(rows) // 1024)]
+            [measure_strokes(images[part])[:, :3] for part in np.array_split(rows, 1 + len(rows) // 1024)]
         )
     return rows, Truth(contents, found, strokes)
 

@@ -1,111 +1,126 @@
-"""Whether to trust a model's style vectors, judged without labels and against raw pixels."""
+"""Whether to trust style vectors, judged without labels: from the vectors, the images and their content alone."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
-from styleprint.analysis.edits import edited
-from styleprint.analysis.pixels import pixel_vectors
-from styleprint.base.arrays import Indices, Vectors, sample_rows, unit
-from styleprint.base.neighbours import nearest_of_other_groups, nearest_others
-from styleprint.images.reader import Pixels
-from styleprint.runtime.model import Model
+from styleprint.analysis.traits import TRAITS
+from styleprint.base.arrays import Indices, Vectors, unit
+from styleprint.base.neighbours import NEIGHBOURS, nearest_others
 
-CONTENT_SHARE = 0.05  # of the images: an image's content neighbourhood
-EDITED_PIXELS = 2**21  # 128 images at 128 px
+Level = Literal["good", "care", "bad", "none"]
+
 FEWEST = 50
 FEWEST_DIMENSIONS = 1.5
-SEEING = 0.75  # of the pixels' recognition
-CLEAN = 0.5  # of the pixels' overlap
+NAMED = 3  # the traits that the look is judged by, and described with
+CLEAR_LOOK, SOME_LOOK = 0.3, 0.15
+LITTLE_SUBJECT, MOSTLY_SUBJECT = 0.6, 0.8
+HEADLINES: dict[Level, str] = {"good": "good", "care": "use it with care", "bad": "do not trust it", "none": "none"}
+MARKS: dict[Level, str] = {"good": "pass", "care": "care", "bad": "FAIL", "none": "    "}
 
 
 class Check(NamedTuple):
+    """Its level and its words both come from its value."""
+
     name: str
-    meaning: str
-    model: float
-    pixels: float
-    chance: float | None
-    passed: bool
+    value: float
+    level: Level
+    finding: str
+    advice: str  # if it is the worst
 
 
 class Verdict(NamedTuple):
-    headline: str
+    level: Level
     checks: list[Check]
-    score: float | None = None  # recognition less overlap, for comparing models on the same images
+    advice: str
+
+    @property
+    def headline(self) -> str:
+        return HEADLINES[self.level]
 
     def as_text(self) -> str:
-        lines = [f"Verdict: {self.headline}"]
-        for name, _, model, pixels, chance, passed in self.checks:
-            beside = f"pixels {pixels:.2f}" + ("" if chance is None else f", chance {chance:.2f}")
-            lines.append(f"  {'pass' if passed else 'FAIL'}  {name:<20} {model:5.2f}  ({beside})")
-        if self.score is not None:
-            lines.append(
-                f"        {'label-free score':<20} {self.score:5.2f}  (recognition less overlap, to compare models)"
-            )
-        return "\n".join(lines)
+        lines = (
+            f"  {MARKS[check.level]}  {check.name:<12} {check.value:5.2f}  {check.finding}" for check in self.checks
+        )
+        return "\n".join([f"Verdict: {self.headline}.", *lines, f"  {self.advice}"])
 
 
-def content_overlap(vectors: Vectors, content_neighbours: Indices) -> float:
-    """The share of an image's nearest by `vectors` that lie in its content neighbourhood."""
-    found = nearest_others(vectors, min(10, content_neighbours.shape[1]))
-    return float((found[:, :, None] == content_neighbours[:, None]).any(axis=2).mean())
+def ranked(traits: Vectors) -> Vectors:
+    """Each column as centred ranks of unit variance, so that a few extreme images weigh no more than others."""
+    ranks = rankdata(traits, axis=0) - (len(traits) + 1) / 2
+    scaled: Vectors = (ranks / np.maximum(ranks.std(axis=0), 1e-6)).astype(np.float32)
+    return scaled
 
 
-def edit_recognition(embed: Callable[[Pixels], Vectors], images: Pixels, changed: Pixels) -> float:
-    """An edit moves a vector: the share of the most parallel moves, of other images, that came from the same edit."""
-    moves = unit(np.concatenate([embed(versions) for versions in changed]) - np.tile(embed(images), (len(changed), 1)))
-    edit, source = np.divmod(np.arange(len(moves)), len(images))
-    found = nearest_of_other_groups(moves, source, np.arange(len(moves)))
-    return float((edit[found] == edit[:, None]).mean())
+def variety_check(styles: Vectors, neighbours: Indices) -> Check:
+    """Of the steps between neighbours: the whole cloud of two strong looks also lies along one line."""
+    steps = styles.astype(np.float64) - styles[neighbours[:, -1]]
+    product = steps.T @ steps
+    value = float(np.trace(product) ** 2 / np.square(product).sum()) if product.any() else 0.0
+    if value >= FEWEST_DIMENSIONS:
+        return Check("variety", value, "good", f"Near images differ in about {value:.0f} ways.", "")
+    advice = "Train again, for longer or on images like these."
+    return Check("variety", value, "bad", "The vectors have collapsed: they hardly tell images apart.", advice)
 
 
-def dimensions_in_use(vectors: Vectors) -> float:
-    """The participation ratio of the variances along the principal axes; 0 if nothing varies."""
-    centred = vectors.astype(np.float64) - vectors.mean(axis=0, dtype=np.float64)
-    product = centred.T @ centred if len(centred) > centred.shape[1] else centred @ centred.T
-    return float(np.trace(product) ** 2 / np.square(product).sum()) if centred.std() > 1e-6 else 0.0
+def look_check(traits: Vectors, neighbours: Indices) -> Check:
+    """How much of each trait's variance an image's neighbours predict."""
+    shares = (traits.var(axis=0) - np.square(traits - traits[neighbours].mean(axis=1)).mean(axis=0)).clip(0, 1)
+    best = np.argsort(-shares)[:NAMED]
+    value = float(shares[best].mean())
+    named = ", ".join(f"{TRAITS[trait]} ({shares[trait]:.0%})" for trait in best if shares[trait] >= SOME_LOOK)
+    advice = "Search by a few images that you know, to see whether it finds the look that you mean."
+    if value >= CLEAR_LOOK:
+        return Check("look", value, "good", f"Neighbours share their {named}.", "")
+    if value >= SOME_LOOK:
+        return Check("look", value, "care", f"Neighbours share only a little of their {named}.", advice)
+    advice = "Train on these images, with styleprint --images."
+    return Check("look", value, "bad", "Neighbours share next to nothing of any look that was measured.", advice)
 
 
-def overlap_check(styles: Vectors, pixels: Vectors, contents: Vectors) -> Check:
-    neighbours = nearest_others(contents, round(CONTENT_SHARE * len(contents)))
-    ours, theirs = content_overlap(styles, neighbours), content_overlap(pixels, neighbours)
-    meaning = "Style neighbours that are also among the nearest 5% in content. Lower is better."
-    return Check("content overlap", meaning, ours, theirs, CONTENT_SHARE, ours < theirs)
+def subject_check(contents: Vectors, traits: Vectors, neighbours: Indices) -> Check:
+    """How alike in subject neighbours are, from 0 for any two images to 1 for the nearest in content.
+
+    Content vectors hold style too: sketches are near each other whatever they show. So what the traits predict of
+    them is taken out first.
+    """
+    centred = contents - contents.mean(axis=0)
+    subjects = unit(centred - traits @ np.linalg.lstsq(traits, centred, rcond=1e-4)[0])
+
+    def likeness(rows: Indices) -> float:
+        return float(np.einsum("nd,nd->n", subjects, subjects[rows].mean(axis=1)).mean())
+
+    nearest = likeness(nearest_others(contents, neighbours.shape[1]))
+    value = float(np.clip(likeness(neighbours) / max(nearest, 1e-6), 0, 1))
+    figure = f"neighbours are {value:.0%} as alike in subject as the nearest in content."
+    advice = "Search with --other-content, and check each group against what its images show."
+    if value <= LITTLE_SUBJECT:
+        amount = "Little" if value <= LITTLE_SUBJECT / 2 else "Some"
+        return Check("subject left", value, "good", f"{amount} of the subject is left: {figure}", "")
+    if value <= MOSTLY_SUBJECT:
+        return Check("subject left", value, "care", f"Much of the subject is left: {figure}", advice)
+    advice = "Train on a collection in which each subject occurs in several looks."
+    return Check("subject left", value, "bad", f"It follows the subject: {figure}", advice)
 
 
-def recognition_check(model: Model, images: Pixels) -> Check:
-    images = images[sample_rows(len(images), min(max(EDITED_PIXELS // model.spec.size**2, 100), 500))]
-    changed = edited(images)
-    ours, theirs = (edit_recognition(embed, images, changed) for embed in (model.styles, pixel_vectors))
-    meaning = "How well one edit, such as a slant or a tint, is recognised across different images. Higher is better."
-    return Check("edit recognition", meaning, ours, theirs, 1 / len(changed), ours > SEEING * theirs)
-
-
-def collapse_check(styles: Vectors, pixels: Vectors) -> Check:
-    ours = dimensions_in_use(styles)
-    meaning = "How many directions the vectors really vary in. Below 1.5, they have collapsed."
-    return Check("dimensions in use", meaning, ours, dimensions_in_use(pixels), None, ours >= FEWEST_DIMENSIONS)
-
-
-def judge(model: Model, images: Pixels, styles: Vectors, contents: Vectors | None) -> Verdict:
-    """From a random sample of images, their style vectors and, if the model has them, their unit content vectors."""
-    if len(images) < FEWEST:
-        return Verdict(f"none. It needs {FEWEST} readable images, and there are {len(images)}.", [])
-    pixels = pixel_vectors(images)
-    recognition, collapse = recognition_check(model, images), collapse_check(styles, pixels)
-    overlap = None if contents is None else overlap_check(styles, pixels, contents)
-    if not collapse.passed:
-        headline = "do not trust it. The vectors have collapsed; train for longer, or on images like these."
-    elif not recognition.passed:
-        headline = "do not trust it. It barely recognises one change of style across different images."
-    elif overlap is None:
-        headline = "it sees style. Whether it is free of content cannot be checked without a content encoder."
-    elif not overlap.passed:
-        headline = "do not trust it. Its style neighbours follow content as much as raw pixels do."
-    elif overlap.model > CLEAN * overlap.pixels:
-        headline = "use it with care. It sees style, but many style neighbours also share their content."
-    else:
-        headline = "good. It sees style, and follows content much less than raw pixels do."
-    score = recognition.model - overlap.model if overlap else None
-    return Verdict(headline, [check for check in (overlap, recognition, collapse) if check], score)
+def judge(styles: Vectors, traits: Vectors, contents: Vectors | None) -> Verdict:
+    """From a random sample: the vectors, `measure_traits` of the images and, if there are any, content vectors."""
+    if len(styles) < FEWEST:
+        return Verdict("none", [], f"A verdict needs {FEWEST} readable images, and there are {len(styles)}.")
+    neighbours, traits = nearest_others(styles, min(NEIGHBOURS, len(styles) // 10)), ranked(traits)
+    checks = [variety_check(styles, neighbours)]
+    if checks[0].level == "good":  # or the neighbours are arbitrary
+        checks += [
+            look_check(traits, neighbours),
+            *([] if contents is None else [subject_check(contents, traits, neighbours)]),
+        ]
+    for level in ("bad", "care"):
+        if worst := next((check for check in checks if check.level == level), None):
+            return Verdict(worst.level, checks, worst.advice)
+    if contents is None:
+        advice = "This model has no content vectors to measure the subject by. Train one with styleprint --images."
+        return Verdict("care", checks, advice)
+    return Verdict(
+        "good", checks, "Search, group and audit by it. If these are not the looks you mean, try another recipe."
+    )

@@ -9,6 +9,7 @@ from styleprint.analysis import layouts
 from styleprint.analysis.clusters import Clusters, assign, find_clusters
 from styleprint.analysis.gallery import rows_and_columns
 from styleprint.analysis.ties import Tie, find_ties
+from styleprint.analysis.traits import measure_traits
 from styleprint.analysis.verdict import Verdict, judge
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.errors import UserError
@@ -86,5 +87,5 @@ def survey(collection: Collection, model: Model, labeller: Labeller, cluster_cou
         [cell_of[row] for row in outliers.tolist() if row in cell_of],
         {} if contents is None else draw_figures(model, shown.images, styles, contents),
         find_ties(rows.styles, members, labels),
-        judge(model, shown.images[fair], styles[fair], None if contents is None else contents[fair]),
+        judge(styles[fair], measure_traits(shown.images)[fair], None if contents is None else contents[fair]),
     )

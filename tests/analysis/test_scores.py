@@ -50,7 +50,7 @@ def test_strokes_are_measured_alike_on_either_ground():
         (np.abs(x - 16 - slant * (y - 16)) < half) & (np.abs(y - 16) < 12) for slant, half in ((0, 2), (0, 4), (0.5, 2))
     ]
     images = np.uint8(bars)[..., None] * 255
-    (thin, upright, narrow), (thick, _, wide), (_, slanted, _) = measure_strokes(images)
+    (thin, upright, narrow), (thick, _, wide), (_, slanted, _) = measure_strokes(images)[:, :3]
     assert thick > 1.5 * thin and wide > 1.5 * narrow
     assert (upright, slanted) == pytest.approx((0, 0.5), abs=0.03)
     assert np.allclose(measure_strokes(255 - images), measure_strokes(images), atol=1e-3)

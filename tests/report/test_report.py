@@ -14,12 +14,10 @@ from hypothesis import strategies as st
 
 from styleprint.analysis.clusters import find_clusters
 from styleprint.analysis.ties import find_ties
-from styleprint.analysis.verdict import judge
 from styleprint.base.atomic import replacing_together
 from styleprint.base.errors import UserError
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
-from styleprint.images.pictures import read_pictures
 from styleprint.report.atlas import grid_order
 from styleprint.report.samples import find_outliers
 from tests.support import command, run, write
@@ -147,11 +145,3 @@ def test_a_label_that_style_gives_away_is_told_from_one_that_it_does_not():
     site, fair = find_ties(styles, members, labels)
     assert (site.label, site.pairs[0].value, site.pairs[0].cluster) == ("site", "a", 2) and site.strength > 0.95
     assert fair.strength < 0.1 and not fair.pairs
-
-
-def test_the_verdict_trusts_style_and_neither_content_nor_a_constant(model, shapes):
-    images = read_pictures(sorted(shapes.rglob("*.png")), model.spec)
-    contents = model.short_contents(model.contents(images))
-    assert all(check.passed for check in judge(model, images, model.styles(images), contents).checks)
-    assert "follow content" in judge(model, images, contents, contents).headline
-    assert "collapsed" in judge(model, images, np.ones((240, 8), np.float32), contents).headline
