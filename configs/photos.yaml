@@ -1,6 +1,6 @@
-# Photos and artwork. Both networks are pretrained and frozen, so a few thousand images and a CPU are enough.
+# Photos, artwork and icons: what is the same all over an image. Both networks are pretrained and frozen.
 image: {size: 128, channels: 3, fit: stretch, ground: visible}
-content: {source: "timm:vit_small_patch14_dinov2.lvd142m", size: 112}
+content: {source: "timm:mobilenetv3_large_100.ra_in1k", size: 128}
 augment:
   groups: [geometry, lighting, colour, texture]
   crop: 0.2
@@ -13,7 +13,9 @@ augment:
   blur_probability: 0.5
 cvae:
   network: null
-  steps: 600
+  steps: 250
+  most_passes: 40 # with more, the decoder would learn a few images by heart
+  style_dim: 128
   decoder: mlp
   decode_size: 32
   learning_rate: 0.002
@@ -22,11 +24,4 @@ cvae:
   kl_weight: 0.05
   critic_width: 256
   on_sphere: true
-  neighbourhood: 0.05
-  protect_style: 0.28
-  anchor:
-    descriptor: timm:resnet18.a1_in1k
-    weight: 100
-    subtract_content: false
-    same_content: 0.12
-    from_partners: 1
+  anchor: {descriptor: parts, weight: 1000, from_partners: 0.6}

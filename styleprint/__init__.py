@@ -3,12 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from styleprint.base.release import __version__ as __version__
+
 if TYPE_CHECKING:
     from styleprint.api.model import StyleModel
     from styleprint.base.errors import UnreadableImage, UserError
     from styleprint.images.listing import as_name
 
-__version__ = "0.2.0"
 __all__ = ["StyleModel", "UnreadableImage", "UserError", "as_name"]
 
 # Each name is imported on first use, so that the command starts at once.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 ROOT = Path(__file__).parent.parent
 TINY = [
@@ -82,6 +82,48 @@ def draw_shapes(folder, per_look=20):
                 getattr(ImageDraw.Draw(image), shape)(box, *angles, width=weight, **colour)
                 write(folder / shape / f"{weight}_{number:02d}.png", encoded(image))
     return folder
+
+
+def draw_pictures(folder, count=360, side=64):
+    """Six subjects in any colours, in six manners: {manner}_{subject}_{number}.png."""
+    draws = np.random.default_rng(0)
+    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
+    subjects = [
+        lambda u, v: np.hypot(u, v) < 0.6,
+        lambda u, v: np.sin(9 * u) > 0,
+        lambda u, v: np.sin(7 * u) * np.sin(7 * v) > 0,
+        lambda u, v: np.minimum(abs(u), abs(v)) < 0.15,
+        lambda u, v: np.sin(12 * np.hypot(u, v)) > 0,
+        lambda u, v: np.sin(5 * np.arctan2(u, v)) > 0,
+    ]
+    manners = [
+        lambda image: image,
+        lambda image: image.filter(ImageFilter.GaussianBlur(0.8)),
+        lambda image: image.filter(ImageFilter.UnsharpMask(1, 120, 0)),
+        lambda image: Image.open(io.BytesIO(encoded(image, "JPEG", quality=40))),
+        lambda image: Image.fromarray((image + draws.normal(0, 4, (side, side, 3))).clip(0, 255).astype(np.uint8)),
+        lambda image: image.reduce(2).resize(image.size, Image.Resampling.NEAREST),
+    ]
+    for number in range(count):
+        manner, subject = number % 6, number // 6 % 6
+        (left, top), zoom = draws.uniform(-0.3, 0.3, 2), draws.uniform(0.8, 1.3)
+        inside = subjects[subject]((x - left) * zoom, (y - top) * zoom)[..., None]
+        colours = (
+            np.where(inside, draws.uniform(20, 110, 3), draws.uniform(140, 235, 3)) + 15 * (x * left + y)[..., None]
+        )
+        write(
+            folder / f"{manner}_{subject}_{number:03d}.png",
+            encoded(manners[manner](Image.fromarray(np.uint8(colours)))),
+        )
+    return folder
+
+
+def picture_scores(styles):
+    """content_match and style_match of path -> vector, for files that `draw_pictures` named."""
+    from styleprint.analysis.scores import Truth, neighbour_scores
+
+    manners, subjects = np.array([Path(path).name.split("_")[:2] for path in styles], np.int64).T
+    return tuple(neighbour_scores(np.stack(list(styles.values())), Truth(subjects, {"manner": manners})).values())
 
 
 def tar_bytes(members, mode="w"):

@@ -11,7 +11,7 @@ from styleprint.images.listing import ImageFile, ImageFolder, read_listed
 from styleprint.images.reader import Pixels, decode
 from styleprint.images.spec import ImageSpec
 
-FEWEST_IMAGES = 200
+FEWEST_IMAGES = 20
 LOOKED_AT = 64
 GLYPH_SIDE = 160  # larger ink drawings are pages or sketches, not single characters
 
@@ -33,7 +33,7 @@ def sample_files(folder: Path, count: int) -> list[ImageFile]:
             )
         raise UserError(
             f"{folder} has {len(files)} images. Style is found by comparing many, so training needs {FEWEST_IMAGES}.\n"
-            "For fewer, train on a larger collection of the same kind, and embed these with styleprint embed."
+            "For fewer, use styleprint embed --model general, or a model trained on a larger collection of their kind."
         )
     return files
 

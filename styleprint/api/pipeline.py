@@ -66,7 +66,7 @@ def configure(run: Run, images: Path | None, recipe: str | None, overrides: Sequ
     if recipe is None and any(map(run.started, STAGES)):
         return load_config(str(run.config_file), overrides)
     if recipe or images is None:
-        return load_config(recipe or "demo", overrides)
+        return load_config(run.recipe_for(recipe or "demo"), overrides)
     choice = choose_recipe(images, sample_files(images, 1000), gpus())
     config = load_config(choice.recipe, [*choice.overrides, *overrides])
     hardware = f"{gpus()} GPUs" if gpus() else "the CPU"
@@ -161,6 +161,6 @@ def run_everything(
         train_and_export(run, config, shards)
         model = Model(out / "model")
         source = FolderSource(images) if images else ShardSource(str(shards))
-        embed_collection(model, source, embeddings, with_content=not model.vocabulary, prune=prune)
+        embed_collection(model, source, embeddings, with_content=model.has_content, prune=prune)
         example = report(run, Collection(embeddings), model).shown.paths[0]
     say_next("search --embeddings", embeddings, "--query", images / as_name(example) if images else example)

@@ -23,6 +23,7 @@ from styleprint.images.decoding import Decoded, chunked, decode_ahead
 from styleprint.images.listing import as_name
 from styleprint.images.reader import Pixels, read_file
 from styleprint.images.spec import ImageSpec
+from styleprint.runtime.general.folder import GENERAL
 from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import Device
 
@@ -47,6 +48,8 @@ class Collection:
         self.model_folder = model_folder or (folder / self.manifest["model_folder"]).resolve()
         if model_folder:
             self.model()
+        elif self.manifest["model"].startswith(f"{GENERAL}-") and not self.model_folder.exists():
+            self.model_folder = GENERAL  # its folder is in the cache of whoever embedded
 
     def exists(self, root: str) -> bool:
         return os.path.exists(os.path.dirname(root.partition("{")[0]) if self.packed and "{" in root else root)
@@ -57,7 +60,7 @@ class Collection:
 
     def model(self, folder: Path | None = None, device: Device = "auto") -> Model:
         folder = folder or self.model_folder
-        if not folder.exists():
+        if folder != GENERAL and not folder.exists():
             raise UserError(f"the model of {self.folder} is not at {folder}: give --model")
         model = Model(folder, device)
         if model_marks(model) != stored_marks(self.manifest, model):

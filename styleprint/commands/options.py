@@ -9,7 +9,9 @@ from styleprint.runtime.sessions import DEVICES
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, default=DEFAULT_MODEL, help="an exported model folder (%(default)s)")
+    parser.add_argument(
+        "--model", type=Path, default=DEFAULT_MODEL, help="an exported model folder, or general (%(default)s)"
+    )
     parser.add_argument("--device", choices=DEVICES, default="auto", help="auto is CUDA if it works, else the CPU")
 
 

@@ -17,7 +17,7 @@ def train_command(stage: StageName, description: str | None) -> None:
     arguments, overrides = parser.parse_known_args()
     run = Run(arguments.run)
     resumed = run.config_file.exists() and run.exists()
-    config = load_config(arguments.config or (str(run.config_file) if resumed else "demo"), overrides)
+    config = load_config(run.recipe_for(arguments.config or (str(run.config_file) if resumed else "demo")), overrides)
     first_rank = launched_place().rank == 0
     if first_rank and not resumed:
         if not arguments.config:

@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -63,24 +63,32 @@ def random_rows(shards: list[Shard], limit: int) -> list[tuple[Shard, Sequence[i
     ]
 
 
-def load_images(shards: list[Shard], spec: ImageSpec, limit: int) -> Loaded:
-    """At most `limit` images of shards whose counts are known, the same ones every time."""
+def in_any_order(shards: list[Shard], limit: int) -> bool:
+    return total(shards) > limit and any(shard.sha256 is None for shard in shards)
+
+
+def load_parts(shards: list[Shard], spec: ImageSpec, limit: int) -> Iterator[Loaded]:
+    """At most `limit` images of shards whose counts are known, the same ones every time, a shard at a time."""
     if not total(shards):
         raise UserError("these shards hold no images")
-    images = np.empty((min(limit, total(shards)), *spec.shape), np.uint8)
+    jobs = [job for job in (random_rows if in_any_order(shards, limit) else first_rows)(shards, limit) if job[1]]
+    return map_in_processes(partial(load_rows, spec), jobs)
+
+
+def load_images(shards: list[Shard], spec: ImageSpec, limit: int) -> Loaded:
+    """Those images in one array."""
+    parts, images = load_parts(shards, spec, limit), np.empty((min(limit, total(shards)), *spec.shape), np.uint8)
     labels: list[dict[str, str]] = []
     unreadable: list[str] = []
-    unshuffled = total(shards) > limit and any(shard.sha256 is None for shard in shards)
-    jobs = [job for job in (random_rows if unshuffled else first_rows)(shards, limit) if job[1]]
     with progress("loading", len(images)) as bar:
-        for part in map_in_processes(partial(load_rows, spec), jobs):
+        for part in parts:
             images[len(labels) : len(labels) + len(part.labels)] = part.images
             labels += part.labels
             unreadable += part.unreadable
             bar.update(len(part.labels))
     if not labels:
         raise UserError(f"no image in the shards could be read; {unreadable[0]}")
-    if unshuffled:  # so that its first rows are a fair sample too
+    if in_any_order(shards, limit):  # so that its first rows are a fair sample too
         order = np.random.default_rng(0).permutation(len(labels))
         return Loaded(images[order], [labels[row] for row in order], unreadable)
     return Loaded(images[: len(labels)], labels, unreadable)

@@ -90,12 +90,13 @@ class Anchor:
     """A style target, found without labels, that the code is pulled toward.
 
     Args:
-        descriptor: patches (histograms of small patches), or timm:NAME (statistics of its early layers);
-            null leaves the anchor out.
+        descriptor: parts (what a picture's quadrants share), patches (histograms of small patches), or timm:NAME
+            (statistics and layout of its early layers); null leaves the anchor out.
         weight: Of the squared distance from the posterior mean to the target; at 0 the encoder only reads the
             descriptor.
-        subtract_content: Take the mean of its content neighbours from each descriptor.
-        same_content: Share of the images, the most similar in content, that cannot be an image's style partner.
+        subtract_content: Take out of the descriptor what images of the same content share.
+        same_content: Share of the images, the most similar in content, that cannot be an image's style partner;
+            parts has no use for it.
         from_partners: Share of an image's target that is the mean of its style partners' targets.
     """
 
@@ -112,6 +113,7 @@ class Cvae(Stage):
 
     Args:
         network: The style encoder's trained backbone; null leaves only the anchor's descriptor as its input.
+        most_passes: The most times that this stage may go over its images, whatever `steps` or `minutes` allow.
         style_dim: Length of the style vector.
         decoder: mlp is the faster on a CPU; conv suits large images.
         decode_size: Side at which images are reconstructed; null is image.size.
@@ -124,8 +126,6 @@ class Cvae(Stage):
         mine_weight: The paper's lambda_MINE.
         critic_width: Of the critic's two hidden layers.
         neighbourhood: Condition on the mean of this share of the images, the nearest in content; 0 uses z_SI itself.
-        protect_style: Share of the content's variance that the neighbourhood may give up, to keep strong styles
-            out of the condition. It needs the anchor's descriptor.
         bank: Images in the fixed sample that the neighbourhood and the anchor refer to.
         hsic_weight: Of the kernel dependence between style and condition.
         emphasis: Scale each style dimension by its posterior precision to this power.
@@ -133,6 +133,7 @@ class Cvae(Stage):
     """
 
     network: Network | None = "small"
+    most_passes: PositiveInt | None = None
     style_dim: PositiveInt = 32
     decoder: Literal["mlp", "conv"] = "conv"
     decode_size: PositiveInt | None = None
@@ -144,7 +145,6 @@ class Cvae(Stage):
     mine_weight: NonNegativeFloat = 0.01
     critic_width: PositiveInt = 512
     neighbourhood: ClosedUnitInterval = 0.0
-    protect_style: ClosedUnitInterval = 0.0
     bank: PositiveInt = 8192
     hsic_weight: NonNegativeFloat = 0.0
     emphasis: NonNegativeFloat = 0.0
@@ -154,6 +154,11 @@ class Cvae(Stage):
     @property
     def anchored(self) -> bool:
         return bool(self.anchor.descriptor and self.anchor.weight)
+
+    @property
+    def by_parts(self) -> bool:
+        """Then the descriptor is a style code already, of length style_dim."""
+        return self.anchor.descriptor == "parts"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,9 +201,11 @@ class Config:
         varied_twice = self.cvae.variation and (self.cvae.augment or anchor.descriptor)
         require(not varied_twice, "cvae.variation goes with neither cvae.augment nor an anchor")
         if anchor.descriptor:
-            known = anchor.descriptor == "patches" or anchor.descriptor.startswith("timm:")
-            require(known, "cvae.anchor.descriptor must be patches or timm:NAME")
-            require(self.cvae.neighbourhood > 0 or not anchor.weight, "cvae.anchor needs a cvae.neighbourhood above 0")
+            known = anchor.descriptor in ("parts", "patches") or anchor.descriptor.startswith("timm:")
+            require(known, "cvae.anchor.descriptor must be parts, patches or timm:NAME")
+            paired = anchor.weight and not self.cvae.by_parts
+            require(self.cvae.neighbourhood > 0 or not paired, "this cvae.anchor needs a cvae.neighbourhood above 0")
+            require(not self.cvae.by_parts or self.image.size % 8 == 0, "parts needs an image.size that divides by 8")
             require(anchor.same_content < 0.5, "cvae.anchor.same_content must be below 0.5")
 
 

@@ -61,7 +61,7 @@ def survey(collection: Collection, model: Model, labeller: Labeller, cluster_cou
     members = assign(rows.styles, clusters.centres)
 
     drawn, outliers = random_rows(rows, model), find_outliers(rows.styles)
-    if rows.contents is None and model.spec.size > 64:
+    if rows.contents is None and model.has_content and model.spec.size > 64:
         drawn = drawn[sample_rows(len(drawn), COMPUTED_CONTENT)]
     shown = read_images(collection, model, rows, np.union1d(drawn, outliers))
     order, columns = grid_order(flatten(rows.styles[shown.rows]))
@@ -71,7 +71,7 @@ def survey(collection: Collection, model: Model, labeller: Labeller, cluster_cou
     styles, contents = rows.styles[shown.rows], None
     if rows.contents is not None:
         contents = rows.contents[shown.rows]
-    elif not model.vocabulary:
+    elif model.has_content:
         contents = model.short_contents(model.contents(shown.images))
     vectors = {"style": styles} | ({} if contents is None else {"content": contents})
     fair = np.isin(shown.rows, drawn)  # without the outliers that were added

@@ -14,10 +14,10 @@ from styleprint.data.vocabulary import Vocabulary
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.fidelity import OnTrial
+from styleprint.runtime.general.folder import GENERAL, RECORD, general_folder
 from styleprint.runtime.sessions import Device, device_of, open_graph
 
 DEFAULT_MODEL = Path("runs/default/model")
-RECORD = "model.json"
 HALF_ENCODER = "style_encoder.fp16.onnx"
 CONTENT_AXES = "content_axes.npy"
 # Pixels in one call of a graph. A CPU is fastest while the activations stay in its cache.
@@ -44,13 +44,16 @@ class Graph:
 
 class Model:
     def __init__(self, folder: Path, device: Device = "auto") -> None:
+        self.name = folder  # for messages
+        if folder == GENERAL and not (folder / RECORD).exists():
+            folder = general_folder()
+        if (folder / "model" / RECORD).exists() and not (folder / RECORD).exists():
+            raise UserError(f"there is no model in {folder}. Did you mean {folder / 'model'}?")
         if not (folder / RECORD).exists():
-            hint = (
-                f"Did you mean {folder / 'model'}?"
-                if (folder / "model" / RECORD).exists()
-                else "Run styleprint export."
+            raise UserError(
+                f"there is no model in {folder}. For pictures, --model general needs no training.\n"
+                "styleprint --images DIR trains one for your own, and styleprint export writes that of a finished run."
             )
-            raise UserError(f"there is no model in {folder}. {hint}")
         self.folder, self.requested_device = folder, device
         self.record = own_record(folder, "model")
         self.spec = ImageSpec(**self.record["image"])
@@ -59,6 +62,7 @@ class Model:
         # If labels are the condition, there is no content encoder.
         label = self.record["condition_label"]
         self.vocabulary = Vocabulary(label["label"], label["values"]) if label else None
+        self.has_content = bool(self.record["content_dim"]) and not label
 
     def graph(self, name: str) -> Graph:
         return Graph(self.folder / f"{name}.onnx", self.requested_device, self.spec.size)
@@ -81,14 +85,21 @@ class Model:
     def content_encoder(self) -> Graph:
         if self.vocabulary:
             raise UserError(f"{self.folder} is conditioned on labels, so it has no content vectors for images")
+        if not self.has_content:
+            raise UserError(
+                f"{self.name} has no content vectors. Train a model that has, with styleprint --images DIR."
+            )
         return self.graph("content_encoder")
 
     @cached_property
     def decoder(self) -> Graph:
+        if not self.record["content_dim"]:
+            raise UserError(f"{self.name} has no decoder. Train a model that has, with styleprint --images DIR.")
         return self.graph("decoder")
 
     @cached_property
     def content_axes(self) -> Vectors:
+        self.content_encoder  # noqa: B018  # a model without one says so
         axes: Vectors = np.load(self.folder / CONTENT_AXES)
         return axes
 

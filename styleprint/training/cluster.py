@@ -15,6 +15,7 @@ from torch import nn
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.ranks import launched_place
+from styleprint.method.batch import Tensors
 from styleprint.method.config import Precision
 from styleprint.training.hardware import fastest_precision, training_gpus, tune_for_speed
 from styleprint.training.network import shared_interface
@@ -89,6 +90,14 @@ class Cluster:
             raise UserError(outcome[1])
         result: Result = outcome[0]
         return result
+
+    def from_all(self, tensors: Tensors) -> list[Tensors]:
+        """Each rank's tensors, of any shapes, on this rank's device."""
+        if self.world == 1:
+            return [tensors]
+        parts: list[Any] = [None] * self.world
+        dist.all_gather_object(parts, {name: tensor.cpu() for name, tensor in tensors.items()}, self.hosts)
+        return [{name: tensor.to(self.device) for name, tensor in part.items()} for part in parts]
 
     def combine(self, *values: float, by: Any = dist.ReduceOp.MAX) -> list[float]:
         combined = torch.tensor(values, dtype=torch.float64)

@@ -9,18 +9,20 @@ from typing import Any, Literal
 import yaml
 
 from styleprint.base.atomic import locked, sole_writer, write_text
+from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.ownership import own_record, refuse_foreign
 from styleprint.base.records import refuse_changes, write_record
+from styleprint.base.release import __version__
 from styleprint.data.remote import is_remote, public
 from styleprint.method.config import Config
-from styleprint.training.recipes import load_config, plain, to_config
-from styleprint.training.upgrades import reading_kept
+from styleprint.training.recipes import load_config, plain, shipped_names, to_config
 
 StageName = Literal["contrastive", "cvae"]
 STAGES: tuple[StageName, ...] = ("contrastive", "cvae")
 DEFAULT_RUN = Path("runs/default")
 RECORD = "run.json"
+FIRST_RELEASE = "0.1.0"  # whose runs do not name it
 FREE_KEYS = ("workers", "compile", "memory_mb")
 FREE_STAGE_KEYS = ("log_every", "monitor_every", "checkpoint_every", "checkpoint_minutes")
 
@@ -60,6 +62,15 @@ class Run:
             remedy = f"Undo that in {self.config_file}, or train with it into another folder."
             refuse_changes(self.folder, self.binding(trained), self.binding(load_config(str(self.config_file))), remedy)
         return trained
+
+    def recipe_for(self, name: str) -> str:
+        """Shipped recipes change between releases. A run that an earlier one began goes on with its own settings."""
+        if name in shipped_names() and self.exists() and any(map(self.started, STAGES)):
+            release = self.record().get("release", FIRST_RELEASE)
+            if release != __version__:
+                say(f"Release {release} began {self.folder}, which keeps its settings. Today's {name} needs a new one.")
+                return str(self.config_file)
+        return name
 
     def weights(self, stage: StageName) -> Path:
         """Exists once the stage has finished."""
@@ -109,18 +120,18 @@ class Run:
 
     def begin(self, config: Config, shards: str, data: str, demo: bool) -> Config:
         """Store the settings, or check them against the stored ones. Returns them with any budgeted steps."""
-        seconds_spent = 0.0
+        seconds_spent, release = 0.0, __version__
         if self.exists() and any(map(self.started, STAGES)):
             record, stored = self.record(), self.trained_config()
-            config = replace(config, image=reading_kept(stored.image, config.image))
             made, wanted = self.binding(stored) | {"data": record["data"]}, self.binding(config) | {"data": data}
             refuse_changes(
                 self.folder, made, wanted, "Go on with the settings and data it had, or choose another folder."
             )
-            seconds_spent = record["seconds_spent"]
+            seconds_spent, release = record["seconds_spent"], record.get("release", FIRST_RELEASE)
             for stage in filter(self.started, STAGES):
                 config = with_steps(config, stage, getattr(stored, stage).steps)
-        self.store(config, shards=self.portable(shards), data=data, demo=demo, seconds_spent=seconds_spent)
+        facts = {"data": data, "demo": demo, "seconds_spent": seconds_spent, "release": release}
+        self.store(config, shards=self.portable(shards), **facts)
         return config
 
     def portable(self, shards: str) -> str:

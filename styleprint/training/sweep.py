@@ -13,7 +13,7 @@ CHUNK_PIXELS = {"cpu": 2**15, "cuda": 2**23}  # a CPU is fastest while the activ
 def over_chunks(work: Callable[[Batch], Batch], columns: Batch, device: torch.device) -> Batch:
     """`work` on all rows."""
     count, height, width, _ = columns["image"].shape
-    rows = max(16, CHUNK_PIXELS[device.type] // (height * width))
+    rows = max(4, CHUNK_PIXELS[device.type] // (height * width))
     results: Batch = {}
     for start in range(0, count, rows):
         chunk = {name: column[start : start + rows].to(device) for name, column in columns.items()}

@@ -105,8 +105,10 @@ def test_a_second_command_leaves_a_running_job_alone_at_every_stage(trained, sha
 
 
 def test_too_few_images_are_explained_and_leave_nothing_behind(shapes, tmp_path):
-    assert "60 images" in refusal("styleprint", "--images", shapes / "arc", cwd=tmp_path)
-    assert not list(tmp_path.iterdir())
+    few = shutil.copytree(shapes / "arc", tmp_path / "few", ignore=shutil.ignore_patterns("[35]_*", "*_19.png"))
+    said = refusal("styleprint", "--images", few, cwd=tmp_path)
+    assert "19 images" in said and "--model general" in said
+    assert list(tmp_path.iterdir()) == [few]
 
 
 @pytest.mark.parametrize(("gpus", "size"), [(0, "128"), (1, "224")])

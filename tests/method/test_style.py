@@ -17,8 +17,8 @@ def crossed():
     return content, style, *(torch.randn(12, 32)[factor] + 0.3 * torch.randn(600, 32) for factor in (content, style))
 
 
-def fitted(vectors, share=0.08, texture=None, protect=0.0):
-    return fit_neighbourhood(vectors, share, texture, protect)
+def fitted(vectors, share=0.08):
+    return fit_neighbourhood(vectors, share)
 
 
 def spread_within(vectors, labels):
@@ -36,18 +36,6 @@ def test_the_neighbourhood_is_a_share_of_the_bank_and_has_no_jumps(crossed):
         assert (fitted(contents[:count]).neighbours(contents) > 0).sum(dim=1).median() in range(expected, expected + 6)
     neighbourhood = fitted(contents)
     assert (neighbourhood(contents + 1e-5 * torch.randn_like(contents)) - neighbourhood(contents)).abs().max() < 1e-3
-
-
-def test_a_strong_style_is_kept_out_of_the_content(crossed):
-    _, style, contents, _ = crossed
-    sketch = (style < 4).float()[:, None] - 1 / 3
-    confounded = contents + 2 * sketch * torch.randn(32)
-
-    def neighbours_share_it(neighbourhood):
-        return ((neighbourhood.neighbours(confounded) @ sketch) * sketch).mean() / sketch.var()
-
-    assert neighbours_share_it(fitted(confounded)) > 0.9
-    assert neighbours_share_it(fitted(confounded, texture=sketch, protect=0.6)) < 0.2
 
 
 def test_the_anchor_finds_style_under_stronger_content_without_labels(crossed):

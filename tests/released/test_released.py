@@ -23,7 +23,7 @@ from styleprint.training.export.folder import export_run, exported_networks, set
 from styleprint.training.run import Run
 from styleprint.training.stages.sequence import train_through
 from styleprint.training.stages.style import load_networks
-from tests.support import stored_styles, write
+from tests.support import run, stored_styles, write
 
 
 def unpack(folder):
@@ -103,11 +103,11 @@ def test_embeddings_follow_their_moved_images_and_are_made_again_once(released, 
 
 
 def test_an_unfinished_run_resumes(released, tmp_path, capsys):
-    run = Run(shutil.copytree(released / "unfinished", tmp_path / "run"))
-    train_through("cvae", run, run.config(), None)
+    begun = Run(shutil.copytree(released / "unfinished", tmp_path / "run"))
+    train_through("cvae", begun, begun.config(), None)
     said = capsys.readouterr().err
     assert "contrastive stage" in said and "already done" in said and "Resuming cvae from step 2" in said
-    export_run(run, tmp_path / "model")
+    export_run(begun, tmp_path / "model")
 
 
 @pytest.mark.parametrize("name", ["embeddings", "shard-embeddings"])
@@ -116,3 +116,11 @@ def test_embeddings_can_be_searched(released, name):
     query = styles.pop("arc/1_00.png")
     hits = search(Collection(released / "glyphs" / name), Path("arc/1_00.png"), k=5)
     assert [hit.path for hit in hits] == sorted(styles, key=lambda path: np.linalg.norm(styles[path] - query))[:5]
+
+
+def test_the_command_that_began_a_run_still_finishes_it(released, tmp_path):
+    folder = shutil.copytree(released / "unfinished", tmp_path / "run")
+    brief = ["--contrastive.steps=4", "--contrastive.batch_size=8", "--cvae.steps=4", "--cvae.batch_size=8"]
+    for outcome in ("Resuming cvae", "cvae stage of"):
+        said = run("train.cvae", "--config", "glyphs", "--run", folder, *brief).stderr
+        assert "Release 0.1.0 began" in said and outcome in said

@@ -14,6 +14,7 @@ def test_the_shipped_recipes_load():
         "imagenet",
         *paper,
         "photos",
+        "viewpoint",
     ]
 
 

@@ -1,6 +1,7 @@
 """Fixed descriptions of how an image looks, from which the anchor picks what is shared across content."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -11,9 +12,13 @@ from styleprint.base.neighbours import k_means
 from styleprint.images.spec import ImageSpec
 from styleprint.method.augment.views import to_pixels
 from styleprint.method.batch import Tensors, under
+from styleprint.method.config import Cvae
 from styleprint.method.networks.backbones import Normalise, timm_model
 from styleprint.method.networks.frozen import Frozen, exact
-from styleprint.method.style.projection import Projection
+from styleprint.method.style.fusion import Fusion, fit_fusion
+from styleprint.method.style.projection import Projection, fit_projection
+from styleprint.method.style.textures import Textures
+from styleprint.runtime.general.weights import Arrays, general_fusion, vgg_weights
 
 PATCH = 4
 WORDS = 192
@@ -22,19 +27,13 @@ FLAT = 0.05  # a patch that deviates less is background
 LAYOUT_CELLS = 4
 
 
-class Measure(Frozen):
-    """From pixels to raw blocks of values, texture first."""
-
-    widths: tuple[int, ...]  # the principal components to keep of each block
-
-
 class Descriptor(Frozen):
-    """A measure, then each block's principal components."""
+    """A measure, which gives raw blocks of values, then each block's projection."""
 
-    def __init__(self, measure: Measure, projections: Iterable[Projection]) -> None:
+    def __init__(self, measure: "Measure", projections: Sequence[Projection | Fusion]) -> None:
         super().__init__()
         self.measure, self.projections = measure, nn.ModuleList(projections)
-        self.width = sum(measure.widths)
+        self.width = sum(projection.width for projection in projections)
 
     def project(self, blocks: list[Tensor]) -> Tensor:
         return torch.cat([project(block) for project, block in zip(self.projections, blocks, strict=True)], dim=1)
@@ -43,7 +42,7 @@ class Descriptor(Frozen):
         return self.project(self.measure(pixels))
 
 
-class Patches(Measure):
+class Patches(Frozen):
     """How often each of a learnt set of tiny patches occurs: edge profiles, stroke ends, serifs and corners."""
 
     widths = (WORDS,)
@@ -62,7 +61,7 @@ class Patches(Measure):
             return [(counts / counts.sum(dim=1, keepdim=True)).sqrt()]
 
 
-class EarlyLayers(Measure):
+class EarlyLayers(Frozen):
     """Of a pretrained network: each channel's mean and deviation (texture), and where it is active (layout)."""
 
     widths = (128, 128)
@@ -92,6 +91,9 @@ class EarlyLayers(Measure):
         return [torch.cat(texture, dim=1), layout.flatten(1)]
 
 
+Measure: TypeAlias = Patches | EarlyLayers | Textures
+
+
 def learn_words(images: Tensor) -> Tensor:
     """[WORDS, C, PATCH, PATCH] from uint8 images. The first word is the ground, and is not counted."""
     pixels = to_pixels(images[: 1 + 2**19 // (images.shape[1] * images.shape[2])].cpu())
@@ -102,13 +104,37 @@ def learn_words(images: Tensor) -> Tensor:
     return torch.cat([patches.median(dim=0).values[None], torch.from_numpy(words)]).view(WORDS, -1, PATCH, PATCH)
 
 
+def as_tensors(arrays: Arrays, device: torch.device | None = None) -> Tensors:
+    return {name: torch.tensor(array, device=device) for name, array in arrays.items()}
+
+
+def pretrained_textures() -> Textures:
+    textures = Textures()
+    textures.vgg.load_state_dict(as_tensors(vgg_weights()))
+    return textures
+
+
 def fit_measure(name: str, spec: ImageSpec, images: Tensor) -> Measure:
+    if name == "parts":
+        return pretrained_textures()
     return Patches(words=learn_words(images)) if name == "patches" else EarlyLayers(name, spec, pretrained=True)
+
+
+def fit_descriptor(measure: Measure, blocks: list[Tensor], content: Tensor, settings: Cvae) -> Descriptor:
+    if not isinstance(measure, Textures):
+        return Descriptor(measure, list(map(fit_projection, blocks, measure.widths)))
+    general = Fusion(**as_tensors(general_fusion(), content.device))
+    fusion = fit_fusion(blocks[0], content, general, settings.style_dim, settings.anchor.subtract_content)
+    return Descriptor(measure, [fusion])
 
 
 def restore_descriptor(name: str, spec: ImageSpec, tensors: Tensors) -> Descriptor:
     stored = under("measure.", tensors)
-    measure = Patches(**stored) if name == "patches" else EarlyLayers(name, spec, pretrained=False)
-    measure.load_state_dict(stored)
-    blocks = range(len(measure.widths))
-    return Descriptor(measure, (Projection(**under(f"projections.{block}.", tensors)) for block in blocks))
+    if name == "parts":
+        descriptor = Descriptor(Textures(), [Fusion(**under("projections.0.", tensors))])
+    else:
+        measure = Patches(**stored) if name == "patches" else EarlyLayers(name, spec, pretrained=False)
+        blocks = range(len(measure.widths))
+        descriptor = Descriptor(measure, [Projection(**under(f"projections.{block}.", tensors)) for block in blocks])
+    descriptor.measure.load_state_dict(stored)
+    return descriptor

@@ -24,6 +24,12 @@ class StyleEncoder(nn.Module):
         self.head = nn.Linear(width, 2 * settings.style_dim)
         self.correction = mlp(width, HIDDEN, 2 * settings.style_dim, normalised=True) if described else None
         self.described = described
+        if settings.by_parts and self.correction:  # the mean starts as the descriptor
+            with torch.no_grad():
+                for layer in (self.head, self.correction[-1]):
+                    for parameter in layer.parameters():
+                        parameter[:described] = 0
+                self.head.weight[:described, -described:] = torch.eye(described)
         self.power, self.on_sphere = settings.emphasis, settings.on_sphere
         self.register_buffer("precision", torch.ones(settings.style_dim))
 

@@ -29,10 +29,15 @@ class StyleNetworks(nn.Module):
         z_si: Tensor = self.prepared.content(pixels, labels)
         return z_si
 
-    def style(self, pixels: Tensor) -> Tensor:
-        """The style vector: the posterior mean."""
+    def describe(self, pixels: Tensor) -> Tensor:
+        """[N, width], where the width is 0 without a descriptor."""
         descriptor = self.prepared.descriptor
-        mean: Tensor = self.encoder(pixels, descriptor(pixels) if descriptor else None)[0]
+        described: Tensor = descriptor(pixels) if descriptor else pixels[:, :0, 0, 0]
+        return described
+
+    def style(self, pixels: Tensor, described: Tensor | None = None) -> Tensor:
+        """The style vector: the posterior mean. `described` spares describing the pixels again."""
+        mean: Tensor = self.encoder(pixels, self.describe(pixels) if described is None else described)[0]
         return mean * self.encoder.emphasis()
 
     def decode(self, style: Tensor, content: Tensor) -> Tensor:

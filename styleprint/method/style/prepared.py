@@ -7,10 +7,16 @@ from styleprint.method.batch import Batch, Tensors, under
 from styleprint.method.config import Config, Cvae
 from styleprint.method.networks.frozen import Frozen
 from styleprint.method.style.anchor import StyleTarget, fit_target
-from styleprint.method.style.conditions import Neighbourhood, Standardised, fit_neighbourhood, fit_standardised
+from styleprint.method.style.conditions import (
+    Condition,
+    Neighbourhood,
+    Standardised,
+    fit_neighbourhood,
+    fit_standardised,
+)
 from styleprint.method.style.content import ContentSource
-from styleprint.method.style.descriptors import Descriptor, Measure, restore_descriptor
-from styleprint.method.style.projection import fit_projection
+from styleprint.method.style.descriptors import Descriptor, Measure, fit_descriptor, restore_descriptor
+from styleprint.method.style.smoothing import SmoothedTarget
 
 
 @torch.no_grad()
@@ -25,9 +31,7 @@ def blocks(observed: Batch) -> list[Tensor]:
 
 
 class Prepared(Frozen):
-    def __init__(
-        self, content: ContentSource, descriptor: Descriptor | None, condition: Standardised | Neighbourhood
-    ) -> None:
+    def __init__(self, content: ContentSource, descriptor: Descriptor | None, condition: Condition) -> None:
         super().__init__()
         self.content, self.descriptor, self.condition = content, descriptor, condition
         self.eval()
@@ -55,7 +59,11 @@ class Anchored(Prepared):
     condition: Neighbourhood
 
     def __init__(
-        self, content: ContentSource, descriptor: Descriptor | None, condition: Neighbourhood, target: StyleTarget
+        self,
+        content: ContentSource,
+        descriptor: Descriptor | None,
+        condition: Neighbourhood,
+        target: StyleTarget,
     ) -> None:
         super().__init__(content, descriptor, condition)
         self.target = target.eval()
@@ -66,29 +74,46 @@ class Anchored(Prepared):
         return {"condition": self.condition.of(weights), "descriptor": described, "target": target}
 
 
+class Smoothed(Prepared):
+    """Its descriptor is a style code already, and its target comes from that alone."""
+
+    def __init__(
+        self, content: ContentSource, descriptor: Descriptor, condition: Condition, target: SmoothedTarget
+    ) -> None:
+        super().__init__(content, descriptor, condition)
+        self.target = target.eval()
+
+    def givens(self, observed: Batch) -> Batch:
+        given = super().givens(observed)
+        return given | {"target": self.target(given["descriptor"])}
+
+
 @torch.no_grad()
 def prepare(settings: Cvae, content: ContentSource, measure: Measure | None, observed: Batch) -> Prepared:
     """Fit each part to what was observed of the reference images."""
-    z_si = observed["content"]
-    descriptor = Descriptor(measure, map(fit_projection, blocks(observed), measure.widths)) if measure else None
-    if not settings.neighbourhood:
-        return Prepared(content, descriptor, fit_standardised(z_si))
-    described = descriptor.project(blocks(observed)) if descriptor else None
-    condition = fit_neighbourhood(z_si, settings.neighbourhood, described, settings.protect_style)
-    if described is None or not settings.anchored:
+    z_si, anchor = observed["content"], settings.anchor
+    descriptor = fit_descriptor(measure, blocks(observed), z_si, settings) if measure else None
+    neighbourhood = fit_neighbourhood(z_si, settings.neighbourhood) if settings.neighbourhood else None
+    condition = neighbourhood or fit_standardised(z_si)
+    if not (descriptor and settings.anchored):
         return Prepared(content, descriptor, condition)
-    target = fit_target(described, z_si, condition, settings.anchor, settings.style_dim)
-    return Anchored(content, descriptor, condition, target)
+    described = descriptor.project(blocks(observed))
+    if settings.by_parts or neighbourhood is None:
+        return Smoothed(content, descriptor, condition, SmoothedTarget(anchor.from_partners, codes=described))
+    target = fit_target(described, z_si, neighbourhood, anchor, settings.style_dim)
+    return Anchored(content, descriptor, neighbourhood, target)
 
 
 def restore(config: Config, content: ContentSource, tensors: Tensors) -> Prepared:
     """The same parts from their stored tensors. Nothing is downloaded."""
-    settings, name = config.cvae, config.cvae.anchor.descriptor
+    settings, anchor = config.cvae, config.cvae.anchor
+    described, conditioned, target = (under(f"{part}.", tensors) for part in ("descriptor", "condition", "target"))
     content.load_state_dict(under("content.", tensors))
-    descriptor = restore_descriptor(name, config.image, under("descriptor.", tensors)) if name else None
-    if not settings.neighbourhood:
-        return Prepared(content, descriptor, Standardised(**under("condition.", tensors)))
-    condition = Neighbourhood(settings.neighbourhood, **under("condition.", tensors))
-    if not settings.anchored:
+    descriptor = restore_descriptor(anchor.descriptor, config.image, described) if anchor.descriptor else None
+    neighbourhood = Neighbourhood(settings.neighbourhood, **conditioned) if settings.neighbourhood else None
+    condition = neighbourhood or Standardised(**conditioned)
+    if not (descriptor and settings.anchored):
         return Prepared(content, descriptor, condition)
-    return Anchored(content, descriptor, condition, StyleTarget(settings.anchor, **under("target.", tensors)))
+    if settings.by_parts or neighbourhood is None:
+        return Smoothed(content, descriptor, condition, SmoothedTarget(anchor.from_partners, **target))
+    return Anchored(content, descriptor, neighbourhood, StyleTarget(anchor, **target))

@@ -18,6 +18,10 @@ class Projection(Frozen):
     centre: Tensor
     axes: Tensor
 
+    @property
+    def width(self) -> int:
+        return self.axes.shape[1]
+
     def forward(self, rows: Tensor) -> Tensor:
         with exact(rows):
             return (rows - self.centre) @ self.axes

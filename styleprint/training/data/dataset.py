@@ -1,7 +1,7 @@
 """A run's data: the choice between memory and streaming, and the fixed samples that fitting and scoring use."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,7 +10,7 @@ import torch
 from styleprint.base.errors import UserError
 from styleprint.base.parallel import usable_cores
 from styleprint.data.catalogue import open_shards, total, with_counts
-from styleprint.data.loading import Loaded, load_images
+from styleprint.data.loading import Loaded, load_images, load_parts
 from styleprint.data.shard import Shard
 from styleprint.data.vocabulary import Vocabulary
 from styleprint.images.spec import ImageSpec
@@ -75,27 +75,38 @@ class Dataset:
     def training_sample(self, spec: ImageSpec, count: int) -> Loaded:
         if not self.fits_in_memory(spec):
             return load_images(self.splits.train, spec, count)
-        images, labels, _ = self.everything(spec)
-        return Loaded(images[:count], labels[:count], [])
+        images, labels, unreadable = self.everything(spec)
+        return Loaded(images[:count], labels[:count], unreadable)
 
     def held_out_sample(self, spec: ImageSpec, count: int) -> Loaded:
         return load_images(self.splits.held_out, spec, count)
 
-    def feed(
-        self,
-        spec: ImageSpec,
-        batch_size: int,
-        vocabulary: Vocabulary | None = None,
-        extend: Callable[[Batch], Batch] | None = None,
-    ) -> Feed:
-        """`extend` works out further columns, once, for data that fits in memory."""
+    def beyond(self, sample: Loaded, spec: ImageSpec, limit: int) -> Iterator[Loaded]:
+        """The training images that are not in a `training_sample`. If they do not fit in memory, about `limit`."""
+        if self.fits_in_memory(spec):
+            images, labels, _ = self.everything(spec)
+            yield Loaded(images[len(sample.labels) :], labels[len(sample.labels) :], [])
+        elif min(limit, total(self.splits.train)) > len(sample.labels) + len(sample.unreadable):
+            known = {hash(image.tobytes()) for image in sample.images}
+            for images, labels, unreadable in load_parts(self.splits.train, spec, min(limit, MAX_RESIDENT)):
+                new = [row for row, image in enumerate(images) if hash(image.tobytes()) not in known]
+                yield Loaded(images[new], [labels[row] for row in new], unreadable)
+
+    def check_batch_size(self, batch_size: int) -> None:
+        world = self.cluster.world
+        if batch_size % world or batch_size < 2 * world:
+            raise UserError(f"the batch size {batch_size} must split evenly over {world} ranks, 2 or more each")
+
+    def resident(self, columns: Batch, batch_size: int, unreadable: int) -> Feed:
+        self.check_batch_size(batch_size)
+        return Resident(columns, batch_size, self.config.seed, self.cluster, unreadable)
+
+    def feed(self, spec: ImageSpec, batch_size: int, vocabulary: Vocabulary | None = None) -> Feed:
         cluster, seed = self.cluster, self.config.seed
-        if batch_size % cluster.world or batch_size < 2 * cluster.world:
-            raise UserError(f"the batch size {batch_size} must split evenly over {cluster.world} ranks, 2 or more each")
         if self.fits_in_memory(spec):
             loaded = self.everything(spec)
-            columns = as_batch(loaded, vocabulary)
-            return Resident(extend(columns) if extend else columns, batch_size, seed, cluster, len(loaded.unreadable))
+            return self.resident(as_batch(loaded, vocabulary), batch_size, len(loaded.unreadable))
+        self.check_batch_size(batch_size)
         if total(self.splits.train) < cluster.world:
             raise UserError(f"there are fewer training images than the {cluster.world} ranks")
         workers = min(self.workers(), total(self.splits.train) // cluster.world)

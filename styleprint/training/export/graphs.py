@@ -3,6 +3,7 @@
 import logging
 import warnings
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import onnx
 import torch
@@ -14,24 +15,27 @@ from styleprint.method.style.model import StyleNetworks
 OPSET = 18
 
 
-class Exportable(nn.Module):
+Networks = TypeVar("Networks", bound=nn.Module)
+
+
+class Exportable(nn.Module, Generic[Networks]):
     inputs: tuple[str, ...]
     output: str
 
-    def __init__(self, networks: StyleNetworks) -> None:
+    def __init__(self, networks: Networks) -> None:
         super().__init__()
         self.networks = networks
         self.eval()
 
 
-class ImageToStyle(Exportable):
+class ImageToStyle(Exportable[StyleNetworks]):
     inputs, output = ("image",), "style"
 
     def forward(self, image: Tensor) -> Tensor:
         return self.networks.style(to_pixels(image))
 
 
-class ImageToContent(Exportable):
+class ImageToContent(Exportable[StyleNetworks]):
     inputs, output = ("image",), "content"
 
     def forward(self, image: Tensor) -> Tensor:
@@ -39,7 +43,7 @@ class ImageToContent(Exportable):
         return content
 
 
-class CodesToImage(Exportable):
+class CodesToImage(Exportable[StyleNetworks]):
     inputs, output = ("style", "content"), "image"
 
     def forward(self, style: Tensor, content: Tensor) -> Tensor:

@@ -17,13 +17,13 @@ from styleprint.runtime.model import HALF_ENCODER, Graph
 from styleprint.training.run import Run
 
 HALVED = {"Conv", "Relu", "MaxPool", "Add"}  # the convolutional trunk; statistics and norms would overflow
-MEASURED_PIXELS = 2**22
+MEASURED_PIXELS = 2**20
 
 
 def write_half(run: Run, folder: Path, spec: ImageSpec) -> dict[str, Any] | None:
     """Returns what was measured, or None if there are too few images to measure on."""
     try:
-        count = min(max(MEASURED_PIXELS // spec.size**2, 128), 1024)
+        count = min(max(MEASURED_PIXELS // spec.size**2, 64), 1024)
         held_out = open_shards(run.shards()).split("val", "test", "train")[1]
         images = load_images(with_counts(held_out[:8]), spec, count).images
     except UserError as error:

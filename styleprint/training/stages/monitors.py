@@ -69,21 +69,23 @@ class ContrastiveMonitor:
 class CvaeMonitor:
     def __init__(self, networks: StyleNetworks, held_out: Loaded, config: Config, cluster: Cluster) -> None:
         self.networks, self.held_out, self.cluster = networks, held_out, cluster
-        self.sample = as_batch(held_out, networks.prepared.content.vocabulary)
-        self.views = {name: column[:COLUMNS] for name, column in self.sample.items()}
-        self.views["image"] = augmented_views(self.views["image"], config)
-        self.contents = [self.run(columns, content=True) for columns in (self.sample, self.views)]
+        sample = as_batch(held_out, networks.prepared.content.vocabulary)
+        views = {name: column[:COLUMNS] for name, column in sample.items()}
+        views["image"] = augmented_views(views["image"], config)
+        self.sample, self.views = (rows | over_chunks(self.frozen, rows, cluster.device) for rows in (sample, views))
 
-    def run(self, columns: Batch, content: bool = False) -> Vectors:
+    def frozen(self, chunk: Batch) -> Batch:
+        pixels, networks = to_pixels(chunk["image"]), self.networks
+        with self.cluster.autocast():
+            return {"content": networks.content(pixels, chunk.get("label")), "described": networks.describe(pixels)}
+
+    def embedded(self, columns: Batch) -> Embedded:
         def work(chunk: Batch) -> Batch:
-            pixels = to_pixels(chunk["image"])
             with self.cluster.autocast():
-                return {
-                    "out": self.networks.content(pixels, chunk.get("label")) if content else self.networks.style(pixels)
-                }
+                return {"style": self.networks.style(to_pixels(chunk["image"]), chunk["described"])}
 
-        vectors: Vectors = over_chunks(work, columns, self.cluster.device)["out"].cpu().numpy()
-        return vectors
+        styles = over_chunks(work, columns, self.cluster.device)["style"]
+        return Embedded(*(tensor.cpu().numpy() for tensor in (columns["image"], styles, columns["content"])))
 
     @torch.no_grad()
     def decode(self, styles: Vectors, contents: Vectors) -> Pixels:
@@ -93,8 +95,7 @@ class CvaeMonitor:
 
     def __call__(self) -> Readings:
         images, labels, _ = self.held_out
-        sample = Embedded(images, self.run(self.sample), self.contents[0])
-        views = Embedded(self.views["image"].numpy(), self.run(self.views), self.contents[1])
+        sample, views = self.embedded(self.sample), self.embedded(self.views)
         scores = {"feature_deviation": float(sample.styles.std(axis=0).mean())}
         if sample.styles.std(axis=0).max() < COLLAPSED:
             self.cluster.say("Warning: the style code has collapsed. Train for longer, or lower cvae.kl_weight.")

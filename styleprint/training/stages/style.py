@@ -1,16 +1,20 @@
 """Stage two, from top to bottom: prepare what is fitted once, build the model on it, and hand that to the loop."""
 
-from collections.abc import Callable
-from functools import partial
+import math
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from styleprint.base.console import progress
+from styleprint.data.catalogue import total
+from styleprint.data.loading import Loaded
 from styleprint.data.vocabulary import scan_vocabulary
 from styleprint.method.augment.views import resized, to_images, to_pixels
 from styleprint.method.batch import Batch, under
-from styleprint.method.config import Config
+from styleprint.method.config import Config, Cvae
 from styleprint.method.objectives.cvae import ConditionalVae, step_pixels
 from styleprint.method.style.content import ContentPlan, ContentSource
 from styleprint.method.style.descriptors import Measure, fit_measure
@@ -28,15 +32,22 @@ from styleprint.training.sweep import over_chunks
 
 
 def style_job(run: Run, config: Config, data: Dataset, cluster: Cluster) -> Job:
-    settings, monitored = config.cvae, sample_size(config, config.cvae.batch_size)
+    settings, monitored = within_passes(config.cvae, data, cluster), sample_size(config, config.cvae.batch_size)
     content = cluster.place(content_source(run, config, data, cluster))
-    bank = data.training_sample(config.image, settings.bank if settings.neighbourhood else monitored)
+    bank = data.training_sample(
+        config.image, settings.bank if settings.neighbourhood or settings.anchored else monitored
+    )
     reference = as_batch(bank, content.vocabulary)
     prepared, observed = prepare_or_restore(run, config, content, reference, cluster)
 
-    cached = data.fits_in_memory(config.image) and not settings.augment
-    with_givens = partial(cache_givens, prepared, observed, config, cluster)
-    feed = data.feed(config.image, settings.batch_size, content.vocabulary, with_givens if cached else None)
+    # Without a trained backbone a step needs so little of an image that the givens of a stream fit in memory too.
+    cached = not settings.augment and (data.fits_in_memory(config.image) or not settings.network)
+    if cached:
+        rest = data.beyond(bank, config.image, settings.steps * settings.batch_size)
+        columns = with_givens(prepared, reference | observed, rest, config, cluster)
+        feed = data.resident(columns, settings.batch_size, len(bank.unreadable))
+    else:
+        feed = data.feed(config.image, settings.batch_size, content.vocabulary)
 
     examples = keep_examples(reference, observed["content"], config)
     torch.manual_seed(config.seed)
@@ -47,6 +58,16 @@ def style_job(run: Run, config: Config, data: Dataset, cluster: Cluster) -> Job:
         monitor = CvaeMonitor(networks, data.held_out_sample(config.image, monitored), config, cluster)
     kept = {f"examples/{name}": tensor for name, tensor in examples.items()}
     return Job(run, "cvae", config, settings, objective, feed, monitor, kept)
+
+
+def within_passes(settings: Cvae, data: Dataset, cluster: Cluster) -> Cvae:
+    if not settings.most_passes:
+        return settings
+    count = total(data.splits.train)
+    most = min(math.ceil(settings.most_passes * count / settings.batch_size), settings.most_steps or sys.maxsize)
+    if most < settings.steps:
+        cluster.say(f"With {count:,} images, cvae.most_passes allows {most:,} steps.")
+    return replace(settings, steps=min(settings.steps, most), most_steps=most)
 
 
 def content_source(run: Run, config: Config, data: Dataset, cluster: Cluster) -> ContentSource:
@@ -78,28 +99,36 @@ def observe_all(
 
 
 def sweep(frozen: Callable[[Tensor, Tensor | None], Batch], columns: Batch, config: Config, cluster: Cluster) -> Batch:
+    """The frozen networks' outputs for all rows. Each rank works out its share."""
+
     def work(chunk: Batch) -> Batch:
-        bar.update(len(chunk["image"]))
+        bar.update(len(chunk["image"]) * cluster.world)
         with cluster.autocast():
             return frozen(step_pixels(chunk["image"], config), chunk.get("label"))
 
-    with progress("content features", len(columns["image"]), disable=not cluster.main) as bar:
-        return over_chunks(work, columns, cluster.device)
+    own = {name: column.tensor_split(cluster.world)[cluster.rank] for name, column in columns.items()}
+    with progress("frozen features", len(columns["image"]), disable=not cluster.main) as bar:
+        return joined(cluster.from_all(over_chunks(work, own, cluster.device)))
 
 
-def cache_givens(prepared: Prepared, observed: Batch, config: Config, cluster: Cluster, columns: Batch) -> Batch:
-    """`columns` with the givens of every row. Its first rows were `observed` already."""
-    seen = len(observed["content"])
-    parts = [over_chunks(prepared.givens, {"image": columns["image"][:seen], **observed}, cluster.device)]
-    if len(columns["image"]) > seen:
-        parts.append(sweep(prepared, {name: column[seen:] for name, column in columns.items()}, config, cluster))
+def with_givens(prepared: Prepared, seen: Batch, rest: Iterable[Loaded], config: Config, cluster: Cluster) -> Batch:
+    """What a step needs of the images that were `seen` already, and of the `rest`."""
 
-    def shrink(chunk: Batch) -> Batch:
-        return {"image": to_images(resized(to_pixels(chunk["image"]), decode_size(config)))}
+    def kept(chunk: Batch) -> Batch:
+        """Without a backbone, the images are needed only as the decoder draws them."""
+        image = chunk["image"]
+        return {"image": image if config.cvae.network else to_images(resized(to_pixels(image), decode_size(config)))}
 
-    if not config.cvae.network:  # then a step needs the images only as the decoder draws them
-        columns = columns | over_chunks(shrink, columns, cluster.device)
-    return columns | {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
+    parts = [over_chunks(lambda chunk: kept(chunk) | prepared.givens(chunk), seen, cluster.device)]
+    for loaded in filter(lambda loaded: loaded.labels, rest):
+        columns = as_batch(loaded, prepared.content.vocabulary)
+        parts.append(over_chunks(kept, columns, cluster.device) | sweep(prepared, columns, config, cluster))
+    return joined(parts)
+
+
+def joined(parts: list[Batch]) -> Batch:
+    filled = [part for part in parts if part]  # a rank's share may be empty
+    return filled[0] if len(filled) == 1 else {name: torch.cat([part[name] for part in filled]) for name in filled[0]}
 
 
 def load_networks(run: Run) -> StyleNetworks:

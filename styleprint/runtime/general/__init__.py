@@ -1,0 +1,1 @@
+"""The `general` model: style vectors for pictures, with no training. benchmarks/general.py builds its files."""
