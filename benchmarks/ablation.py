@@ -22,10 +22,6 @@ ANCHORED = {
     "anchor": ["--cvae.anchor.weight=0"],
     "partners' targets": ["--cvae.anchor.from_partners=0"],
 }
-FOR_PHOTOS = ANCHORED | {
-    "protect_style": ["--cvae.protect_style=0"],
-    "on_sphere": ["--cvae.on_sphere=false"],
-}
 WITHOUT = {
     "mnist": {
         "neighbourhood": ["--cvae.neighbourhood=0"],
@@ -35,8 +31,7 @@ WITHOUT = {
         "emphasis": ["--cvae.emphasis=0"],
     },
     "glyphs": ANCHORED | {"subtract_content": ["--cvae.anchor.subtract_content=false"]},
-    "eth80": FOR_PHOTOS,
-    "pacs": FOR_PHOTOS,
+    "eth80": ANCHORED | {"on_sphere": ["--cvae.on_sphere=false"]},
 }
 
 
@@ -52,7 +47,7 @@ def validation_scores(run: Run, shards: str) -> dict[str, float]:
 
 def rows(space: Workspace, data: str) -> list[list[str]]:
     shards, whole = space.shards(data, tuning=True), f"{data}-ablation-0"
-    content = [] if RECIPES[data] == "photos" else ["--content.source", str(space.folder / "runs" / whole)]
+    content = [] if RECIPES[data] == "viewpoint" else ["--content.source", str(space.folder / "runs" / whole)]
     observe_all, observed = style.observe_all, {}
 
     def observe_once(source: Any, measure: Any, columns: Any, *rest: Any) -> Any:

@@ -1,75 +1,58 @@
-"""Whether the label-free checks rank four models as the labelled scores do."""
+"""The label-free verdict beside the labels: on our vectors, the content vectors, a random and a collapsed code."""
 
-from typing import Any
-from unittest.mock import patch
+from collections.abc import Iterator
 
-import torch
+import numpy as np
 
-from benchmarks.models import ON_A_CPU, PAPER, pair, scored, style_score
-from benchmarks.quality import paper_scores
+from benchmarks.collections import COLLECTIONS, collection
+from benchmarks.features import pictures
+from benchmarks.front_door import Stored, one_command
+from benchmarks.models import scored, style_score
 from benchmarks.workspace import RECIPES, Workspace, print_table
-from styleprint.analysis.verdict import judge
+from styleprint.analysis.scores import Truth, chance_scores, neighbour_scores
+from styleprint.analysis.traits import measure_traits
+from styleprint.analysis.truth import find_truth, label_names
+from styleprint.analysis.verdict import Verdict, judge
 from styleprint.data.catalogue import open_shards
 from styleprint.data.loading import load_images
-from styleprint.method.style.conditions import Standardised
+from styleprint.images.reader import Pixels
 from styleprint.runtime.model import Model
 
 JUDGED = 2500  # images, as in a report
 
 
-def models(space: Workspace, data: str) -> dict[str, tuple[str, dict[str, Any]]]:
-    """Name -> run and labelled scores. The first two borrow the paper run's content model, which the checks need."""
-    paper = paper_scores(space, data)
-    borrowed = [*ON_A_CPU, "--content.source", str(space.folder / "runs" / f"{data}-paper")]
-    # One step at no rate to speak of.
-    untrained = scored(
-        space, f"{data}-untrained", data, PAPER[data], [*borrowed, "--cvae.steps=1", "--cvae.learning_rate=1e-12"]
+def held_out(space: Workspace, data: str) -> tuple[Pixels, Stored, Truth]:
+    scored(space, f"{data}-0", data, RECIPES[data], ["--seed", "0"])
+    model = Model(space.folder / "runs" / f"{data}-0" / "model")
+    images, labels, _ = load_images(open_shards(space.shards(data)).splits["test"], model.spec, JUDGED)
+    stored = Stored(model.styles(images), model.short_contents(model.contents(images)))
+    return images, stored, find_truth(images, labels, label_names(labels)[0])[1]
+
+
+def cell(verdict: Verdict) -> str:
+    return f"{verdict.level} ({', '.join(f'{check.value:.2f}' for check in verdict.checks[1:]) or 'collapsed'})"
+
+
+def row(space: Workspace, name: str) -> Iterator[str]:
+    images, (styles, contents), truth = (
+        held_out(space, name)
+        if name in RECIPES
+        else (pictures(space, name), one_command(space, name), collection(space, name).truth)
     )
-    with patch.object(Standardised, "forward", lambda _, content: torch.zeros_like(content) * content):
-        plain = [*borrowed, "--cvae.steps=600", "--cvae.mine_weight=0", "--cvae.augment=false"]
-        vae = scored(space, f"{data}-vae", data, PAPER[data], plain)
-    default = scored(space, f"{data}-0", data, RECIPES[data], ["--seed", "0"])
-    return {
-        "untrained": ("untrained", untrained),
-        "plain VAE": ("vae", vae),
-        "paper": ("paper", paper),
-        "default": ("0", default),
-    }
+    ours, chance = neighbour_scores(styles, truth), chance_scores(truth)
+    key = next(key for key in ours if key.startswith("style_"))
+    margin = neighbour_scores(contents, truth)["content_match"] - ours["content_match"]
+    clear = style_score(ours) >= 2 * chance[key] and margin >= 0.1
+    yield from (name, f"{'clear' if clear else 'near'} ({margin:.2f})")
+    noise, traits = np.random.default_rng(0).normal(size=styles.shape).astype(np.float32), measure_traits(images)
+    for vectors in (styles, contents, noise, np.broadcast_to(styles.mean(axis=0), styles.shape)):
+        yield cell(judge(vectors, traits, contents))
 
 
 def main() -> None:
-    space, rows = Workspace(__doc__, *PAPER), []
-    for data in space.names:
-        for name, (run, scores) in models(space, data).items():
-            model = Model(space.folder / "runs" / f"{data}-{run}" / "model")
-            images = load_images(open_shards(space.shards(data)).splits["test"], model.spec, JUDGED).images
-            verdict = judge(model, images, model.styles(images), model.short_contents(model.contents(images)))
-            checks = [f"{check.model:.2f} ({check.pixels:.2f})" for check in verdict.checks]
-            rows.append(
-                [
-                    data,
-                    name,
-                    pair(scores),
-                    f"{style_score(scores) - scores['content_match']:.2f}",
-                    f"{verdict.score:.2f}",
-                    *checks,
-                    verdict.headline.partition(".")[0],
-                ]
-            )
-    print_table(
-        [
-            "data",
-            "model",
-            "content_match / style",
-            "style less content",
-            "label-free score",
-            "overlap",
-            "recognition",
-            "dimensions",
-            "verdict",
-        ],
-        rows,
-    )
+    space = Workspace(__doc__, *COLLECTIONS, *RECIPES)
+    header = ["data", "by labels", "ours", "content vectors", "random", "collapsed"]
+    print_table(header, (list(row(space, name)) for name in space.names))
 
 
 if __name__ == "__main__":

@@ -18,11 +18,10 @@ from styleprint.data.packing import folder_items
 from styleprint.data.plan import Item
 from styleprint.data.writer import INDEX, Packing, write_shards
 
-RECIPES = {"mnist": "handwriting", "glyphs": "glyphs", "eth80": "photos", "pacs": "photos"}
+RECIPES = {"mnist": "handwriting", "glyphs": "glyphs", "eth80": "viewpoint"}
 PATTERNS = {
     "glyphs": "{split}/{character}/{face}.png",
     "eth80": "{split}/{category}/*_{view}.jpg",
-    "pacs": "{split}/{domain}/{category}/*",
 }
 
 
@@ -39,7 +38,6 @@ def for_tuning(name: str, items: Iterable[Item]) -> Iterator[Item]:
             "mnist": stable_hash(item.path) % 6 == 0,
             "glyphs": place[unit(item)] // 38 % 3 == 1,  # neighbouring faces are one family
             "eth80": place[unit(item)] % 8 >= 6,  # the last two objects of each category
-            "pacs": stable_hash(item.path) % 4 == 0,
         }[name]
         yield item._replace(labels=item.labels | {"split": "val" if held else "train"})
 
