@@ -21,6 +21,7 @@ from styleprint.images.reader import Pixels
 from styleprint.training.recipes import load_config
 
 SEEDS = (0, 1, 2)
+WITH_EVERY_SEED = ("emoji", "paintings", "pipelines", "pacs")  # of the collections
 
 
 def paper_scores(space: Workspace, data: str) -> dict[str, Any]:
@@ -42,17 +43,18 @@ def plain_cells(space: Workspace, name: str, images: Callable[[], Pixels], truth
 
 def over_seeds(runs: list[dict[str, Any]]) -> str:
     def spread(values: list[float]) -> str:
-        return f"{mean(values):.3f} ({min(values):.3f}-{max(values):.3f})"
+        return f"{mean(values):.3f}" + f" ({min(values):.3f}-{max(values):.3f})" * (len(values) > 1)
 
     return f"{spread([scores['content_match'] for scores in runs])} / {spread(list(map(style_score, runs)))}"
 
 
 def collection_row(space: Workspace, name: str) -> list[str]:
     truth, images = collection(space, name).truth, partial(pictures, space, name)
+    seeds = SEEDS if name in WITH_EVERY_SEED else SEEDS[:1]
     chance = {key: value for key, value in chance_scores(truth).items() if key != "style_r2"}
     return [
         name,
-        over_seeds([neighbour_scores(one_command(space, name, seed).styles, truth) for seed in SEEDS]),
+        over_seeds([neighbour_scores(one_command(space, name, seed).styles, truth) for seed in seeds]),
         pair(left_out_scores(space, name)),
         pair(neighbour_scores(pixel_vectors(images()), truth)),
         *plain_cells(space, name, images, truth),

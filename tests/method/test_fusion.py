@@ -53,7 +53,7 @@ def scores_of_fit(uniform_content, subtract_content):
     """Style is the same in all parts and faint. Content is strong, and differs between parts unless it is uniform."""
     content, style = torch.cartesian_prod(torch.arange(30), torch.arange(6)).repeat(3, 1)[torch.randperm(540)].T
     subjects = torch.randn(30, 4, 60)[content] * 3 + uniform_content * torch.randn(30, 1, 60)[content]
-    factors = torch.cat([subjects, torch.randn(6, 1, 8)[style].expand(-1, 4, -1)], dim=2)
+    factors = torch.cat([subjects, (1 + uniform_content) * torch.randn(6, 1, 8)[style].expand(-1, 4, -1)], dim=2)
     parts = factors @ torch.randn(68, WIDTH) / 8 + torch.randn(540, 4, WIDTH)
     z_si = torch.randn(30, 32)[content] + 0.1 * torch.randn(540, 32)
     codes = fit_fusion(parts, z_si, Fusion(**as_tensors(general_fusion())), 64, subtract_content)(parts)
@@ -67,7 +67,7 @@ def test_the_fit_finds_faint_style_under_strong_content():
 
 
 def test_content_that_is_uniform_too_is_taken_out_by_its_twins():
-    kept, taken = (scores_of_fit(4, subtract_content)[1][0] for subtract_content in (False, True))
+    kept, taken = (scores_of_fit(0.7, subtract_content)[1][0] for subtract_content in (False, True))
     assert taken < kept - 0.1
 
 
