@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import scipy.linalg
 import torch
+from torch.nn import functional as F
 
-from styleprint.analysis.scores import Truth, neighbour_scores
 from styleprint.method.style.descriptors import as_tensors
-from styleprint.method.style.fusion import Fusion, Spread, fit_fusion, uniform_axes
+from styleprint.method.style.fusion import Fusion, Spread, fit_fusion, neighbours_and_twins, nuisance, uniform_axes
 from styleprint.method.style.textures import BLOCKS, STEP_EDGES, Textures
 from styleprint.runtime.general.weights import general_fusion
 
@@ -49,26 +49,38 @@ def test_a_quadrants_statistics_come_from_that_quadrant():
     assert all(changed[1, columns].mean() > 0.1 for columns in BLOCKS.values()) and not changed[[0, 2, 3]].any()
 
 
-def scores_of_fit(uniform_content, subtract_content):
-    """Style is the same in all parts and faint. Content is strong, and differs between parts unless it is uniform."""
-    content, style = torch.cartesian_prod(torch.arange(30), torch.arange(6)).repeat(3, 1)[torch.randperm(540)].T
-    subjects = torch.randn(30, 4, 60)[content] * 3 + uniform_content * torch.randn(30, 1, 60)[content]
-    factors = torch.cat([subjects, (1 + uniform_content) * torch.randn(6, 1, 8)[style].expand(-1, 4, -1)], dim=2)
-    parts = factors @ torch.randn(68, WIDTH) / 8 + torch.randn(540, 4, WIDTH)
-    z_si = torch.randn(30, 32)[content] + 0.1 * torch.randn(540, 32)
-    codes = fit_fusion(parts, z_si, Fusion(**as_tensors(general_fusion())), 64, subtract_content)(parts)
-    truth = Truth(content.numpy(), {"style": style.numpy()})
-    return [tuple(neighbour_scores(vectors.numpy(), truth).values()) for vectors in (parts.mean(dim=1), codes)]
+def share_of(labels, vectors):
+    """The share of the vectors' variance that lies between the labels' means."""
+    means = torch.stack([vectors[labels == label].mean(dim=0) for label in labels.unique()])
+    return float(means[labels].var(dim=0).sum() / vectors.var(dim=0).sum())
+
+
+def crossed():
+    """10 contents by 6 styles, 9 of each, and content vectors for them."""
+    content, style = torch.cartesian_prod(torch.arange(10), torch.arange(6)).repeat(9, 1)[torch.randperm(540)].T
+    return content, style, torch.randn(10, 32)[content] + 0.1 * torch.randn(540, 32)
 
 
 def test_the_fit_finds_faint_style_under_strong_content():
-    (plain_content, _), (content, style) = scores_of_fit(0, subtract_content=True)
-    assert plain_content > 0.95 and content < 0.3 and style > 0.95
+    content, style, z_si = crossed()
+    factors = torch.cat([3 * torch.randn(10, 4, 12)[content], torch.randn(6, 1, 8)[style].expand(-1, 4, -1) / 2], dim=2)
+    parts = factors @ torch.randn(20, WIDTH) / 4 + torch.randn(540, 4, WIDTH)
+    blind = Fusion(**as_tensors(general_fusion()) | {"axes": torch.zeros(general_fusion()["axes"].shape)})
+    wholes, codes = parts.mean(dim=1), fit_fusion(parts, z_si, blind, 64, subtract_content=True)(parts)
+    assert share_of(content, wholes) > 10 * share_of(style, wholes)
+    assert share_of(style, codes) > 10 * share_of(content, codes)
 
 
-def test_content_that_is_uniform_too_is_taken_out_by_its_twins():
-    kept, taken = (scores_of_fit(0.7, subtract_content)[1][0] for subtract_content in (False, True))
-    assert taken < kept - 0.1
+def test_twins_show_the_uniform_content_and_not_the_style():
+    content, style, z_si = crossed()
+    rows = torch.cat([4 * F.one_hot(style), F.one_hot(content)], dim=1) + 0.05 * torch.randn(540, 16)
+    rows = rows - rows.mean(dim=0)
+    neighbours, twins = neighbours_and_twins(F.normalize(rows), z_si)
+    assert (style[neighbours] == style[:, None]).all()
+    assert (content[twins] == content[:, None]).all() and (style[twins] != style[:, None]).all()
+    penalised = (nuisance(rows, neighbours, twins, 1) - nuisance(rows, neighbours, twins, 0)).diagonal()
+    shares = penalised / rows.var(dim=0)
+    assert shares[6:].min() > 0.9 and shares[:6].max() < 0.2
 
 
 @pytest.mark.parametrize("alike", ["parts", "images"])
