@@ -73,14 +73,15 @@ def test_the_fit_finds_faint_style_under_strong_content():
 
 def test_twins_show_the_uniform_content_and_not_the_style():
     content, style, z_si = crossed()
-    rows = torch.cat([4 * F.one_hot(style), F.one_hot(content)], dim=1) + 0.05 * torch.randn(540, 16)
+    looks = 8 * torch.stack([style.cos(), style.sin()], dim=1)
+    rows = torch.cat([looks, F.one_hot(content)], dim=1) + 0.05 * torch.randn(540, 12)
     rows = rows - rows.mean(dim=0)
     neighbours, twins = neighbours_and_twins(F.normalize(rows), z_si)
     assert (style[neighbours] == style[:, None]).all()
     assert (content[twins] == content[:, None]).all() and (style[twins] != style[:, None]).all()
     penalised = (nuisance(rows, neighbours, twins, 1) - nuisance(rows, neighbours, twins, 0)).diagonal()
     shares = penalised / rows.var(dim=0)
-    assert shares[6:].min() > 0.9 and shares[:6].max() < 0.2
+    assert shares[2:].min() > 0.9 and shares[:2].max() < 0.2
 
 
 @pytest.mark.parametrize("alike", ["parts", "images"])
