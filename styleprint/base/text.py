@@ -1,5 +1,6 @@
 """Text files as editors and spreadsheets save them."""
 
+import re
 from pathlib import Path
 
 from styleprint.base.errors import UserError
@@ -9,6 +10,14 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1254", "cp1251", "cp932", "gb18030", "big5", "cp949"),
 )
+WORD = re.compile(rb"[0-9@-\xff]+")
+DOUBLE_BYTE_WORD = re.compile(rb"(?:[\x81-\x9f][@-\xff]|[\xa0-\xfe][\x80-\xff])+")
+
+
+def evidence(data: bytes) -> bytes:
+    """A table's file names would outvote a word or two of Japanese or Chinese, so such words are shown alone."""
+    words = dict.fromkeys(word[0] for word in WORD.finditer(data) if not word[0].isascii())
+    return b" ".join(words) if b"\0" not in data and any(map(DOUBLE_BYTE_WORD.fullmatch, words)) else data
 
 
 def read_text(path: Path) -> str:
@@ -16,7 +25,7 @@ def read_text(path: Path) -> str:
 
     data = path.read_bytes()
     found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, prefer_superset=True, no_match_encoding=None
+        evidence(data), max_bytes=len(data) + 1, include_encodings=ENCODINGS, prefer_superset=True, no_match_encoding=None
     )
     try:
         return data.decode(found["encoding"] or "utf-8")

@@ -4,7 +4,7 @@ from styleprint.base.errors import UserError
 from styleprint.base.text import read_text
 from tests.support import encoded, noise, write
 
-WESTERN = ("café", "5 €", "señor", "naïve", "Größe", "it\u2019s", "£5", "Ø")
+WESTERN = ("café", "5 €", "señor", "naïve", "Größe", "it\u2019s", "£5", "Ø", "20°C µm", "“a cup”", "Öl été Ação")
 
 
 @pytest.mark.parametrize(
@@ -31,3 +31,17 @@ def test_the_only_accent_may_come_late(tmp_path, encoding):
 def test_a_file_that_is_not_text_is_refused(tmp_path):
     with pytest.raises(UserError, match="UTF-8"):
         read_text(write(tmp_path / "picture", encoded(noise(0))))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        *(("cp932", words) for words in ("猫 犬", "明朝", "手書き", "男 女", "ゴシック 楷書", "油絵 水彩")),
+        *(("gbk", words) for words in ("宋体", "宋体 黑体", "男 女", "油画 水彩")),
+        ("cp949", "고양이 개"),
+    ],
+)
+@pytest.mark.parametrize("repeats", [1, 300])
+def test_a_word_or_two_among_many_file_names_are_not_taken_for_western_text(tmp_path, encoding, words, repeats):
+    text = "path,label\r\n" + "".join(f"img_{n}.png,{word}\r\n" for n, word in enumerate(words.split() * repeats))
+    assert read_text(write(tmp_path / "text", text.encode(encoding))) == text
