@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from styleprint.base.atomic import remove, replacing, write_text
+from styleprint.base.atomic import remove, replacing, temporary_name, write_text
 from styleprint.base.console import say
 from styleprint.collection.parts import (
     PROOFS,
@@ -108,7 +108,8 @@ class PartUpdate:
             write_text(self.failures_file, "".join(lines))
         else:
             remove(self.failures_file)
-        remove(self.pending_file)
+        for leftover in (temporary_name(self.file), temporary_name(self.failures_file), self.pending_file):
+            remove(leftover)
 
     def write(self, table: Any) -> None:
         if not len(table):

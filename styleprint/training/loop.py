@@ -218,7 +218,6 @@ class Loop:
             # A model's identity is this file's digest, which must differ if equal weights read images differently.
             about["recipe"] = job.run.binding(job.config)
             save_tensors(job.run.weights(job.name), job.objective.kept() | job.also_kept, about)
-            for checkpoint in job.run.checkpoints(job.name):
-                checkpoint.unlink()
+            job.run.tidy(job.name)
 
         cluster.on_main(save_weights)

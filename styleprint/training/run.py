@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import yaml
 
-from styleprint.base.atomic import locked, sole_writer, write_text
+from styleprint.base.atomic import locked, sole_writer, temporary_name, write_text
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.ownership import own_record, refuse_foreign
@@ -82,6 +82,12 @@ class Run:
 
     def checkpoint(self, stage: StageName, step: int) -> Path:
         return self.folder / stage / f"checkpoint-{step:09d}.safetensors"
+
+    def tidy(self, stage: StageName) -> None:
+        """Remove what a killed save left, and the checkpoints of a finished stage. Only for the run's holder."""
+        spent = self.checkpoints(stage) if self.weights(stage).exists() else []
+        for file in (*spent, *(self.folder / stage).glob(temporary_name(Path("*.safetensors")).name)):
+            file.unlink()
 
     def started(self, stage: StageName) -> bool:
         return self.weights(stage).exists() or bool(self.checkpoints(stage))

@@ -252,3 +252,6 @@ def test_after_a_kill_a_full_disk_or_a_damaged_part_a_rerun_gives_each_file_one_
     write(part_file(out, 1), b"damaged")
     embed(model, images, out)
     assert_each_row_is_its_file(model, images, out)
+    write(out / "_tmp-part-02.parquet", b"of an update that is no longer needed")
+    embed(model, images, out)
+    assert not any(out.glob("_tmp-*"))

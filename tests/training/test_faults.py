@@ -113,6 +113,16 @@ def test_a_full_disk_keeps_the_last_good_checkpoint(shape_shards, tmp_path, monk
     assert [load_tensors(file)[1]["step"] for file in sorted((tmp_path / "contrastive").iterdir())] == [2, 4]
 
 
+def test_what_a_killed_save_left_is_removed(shape_shards, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="stopped after saving"):
+        stop_at(3, patch)
+        train(shape_shards, tmp_path)
+    for left in ("_tmp-checkpoint-000000005.safetensors", "checkpoint-000000006.safetensors"):
+        (tmp_path / "contrastive" / left).write_bytes(b"cut short")
+        train(shape_shards, tmp_path)
+        assert [file.name for file in (tmp_path / "contrastive").iterdir()] == ["weights.safetensors"]
+
+
 def test_a_run_resumes_on_another_layout_but_not_with_other_settings(shape_shards, tmp_path, monkeypatch, capsys):
     with monkeypatch.context() as patch, pytest.raises(UserError, match="stopped after saving"):
         stop_at(3, patch)

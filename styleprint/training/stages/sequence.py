@@ -22,6 +22,7 @@ JOBS = {"contrastive": contrastive_job, "cvae": style_job}
 
 
 def train_stage(stage: StageName, run: Run, config: Config, data: Dataset, cluster: Cluster) -> None:
+    cluster.on_main(lambda: run.tidy(stage))
     if cluster.on_main(run.weights(stage).exists):
         cluster.say(f"The {stage} stage of {run.folder} is already done.")
         return
