@@ -1,7 +1,9 @@
-"""Which of the members that share a key in a tar are images to learn from."""
+"""Which of the members of a tar are images to learn from."""
 
 import io
 import re
+import sys
+from collections.abc import Iterable
 
 from PIL import Image
 
@@ -14,7 +16,26 @@ ANNOTATION = re.compile(
     r"s?(?![a-z])",
     re.IGNORECASE,
 )
+PICTURE = re.compile(r"(?<![a-z])(img|image|rgb|photo|input)s?(?![a-z])", re.IGNORECASE)
 MAP_MODES = ("1", "L", "P", "I", "I;16", "F")
+
+
+def subject_of(key: str) -> str:
+    """What 0001, 0001_rgb, 0001_mask and masks/0001 have in common."""
+    return " ".join(re.findall(r"[^\W_]+", PICTURE.sub(" ", ANNOTATION.sub(" ", key))))
+
+
+class Subjects:
+    """Tells an annotation that has a key of its own: a key with fewer such words has shown its subject."""
+
+    def __init__(self) -> None:
+        self.fewest: dict[str, int] = {}
+
+    def pictures(self, subject: str, keys: Iterable[str]) -> list[str]:
+        words = {key: len(ANNOTATION.findall(key)) for key in keys}
+        if words:
+            self.fewest[subject] = min(*words.values(), self.fewest.get(subject, sys.maxsize))
+        return [key for key, count in words.items() if count == self.fewest[subject]]
 
 
 def image_suffixes(parts: dict[str, bytes]) -> list[str]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
 from styleprint.base.errors import UserError
-from styleprint.data.members import image_suffixes
+from styleprint.data.members import Subjects, image_suffixes, subject_of
 from styleprint.data.remote import is_remote, open_url, public, reason_of
 from styleprint.images.formats.limits import MAX_BYTES
 from styleprint.images.listing import SYSTEM_FOLDER, as_text
@@ -65,8 +65,14 @@ class StrictMember(tarfile.TarInfo):
             raise Damage(f"it is cut short or garbled at byte {tar.offset:,}") from None
 
 
-def members(file: Any) -> Iterator[tuple[str, str, bytes]]:
-    """The key, suffix and bytes of each member. As in WebDataset, the key ends at the file name's first dot."""
+class Member(NamedTuple):
+    key: str  # as in WebDataset, it ends at the file name's first dot
+    suffix: str
+    data: bytes
+    offset: int
+
+
+def members(file: Any) -> Iterator[Member]:
     with tarfile.open(fileobj=file, mode="r|*", tarinfo=StrictMember) as tar:
         while member := tar.next():
             tar.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
@@ -77,7 +83,7 @@ def members(file: Any) -> Iterator[tuple[str, str, bytes]]:
             if any(map(SYSTEM_FOLDER.fullmatch, folder.split("/"))):
                 continue
             if stem and member.isfile() and (content := tar.extractfile(member)):
-                yield folder + slash + stem, suffix, content.read()
+                yield Member(folder + slash + stem, suffix, content.read(), member.offset)
 
 
 def to_samples(shard: Shard, key: str, parts: dict[str, bytes]) -> Iterator[Sample]:
@@ -97,14 +103,27 @@ def to_samples(shard: Shard, key: str, parts: dict[str, bytes]) -> Iterator[Samp
         yield Sample(about["path"] if ours else as_text(f"{shard.name}/{name}"), parts[suffix], labels)
 
 
+def groups(shard: Shard, file: Any) -> Iterator[tuple[int, list[Sample]]]:
+    """The offset and the samples of each run of members that are about one subject."""
+    subjects = Subjects()
+    for subject, run in itertools.groupby(members(file), key=lambda member: subject_of(member.key)):
+        about = list(run)
+        found = [
+            (key, sample)
+            for key, parts in itertools.groupby(about, key=lambda member: member.key)
+            for sample in to_samples(shard, key, {part.suffix: part.data for part in parts})
+        ]
+        pictures = subjects.pictures(subject, (key for key, _ in found))
+        yield about[0].offset, [sample for key, sample in found if key in pictures]
+
+
 def read_once(shard: Shard) -> Iterator[Sample]:
     count = 0
     with open_url(shard.url) as file:
         checked = Checksummed(file)
-        for key, group in itertools.groupby(members(checked), key=lambda member: member[0]):
-            for sample in to_samples(shard, key, {suffix: data for _, suffix, data in group}):
-                count += 1
-                yield sample
+        for _, samples in groups(shard, checked):
+            count += len(samples)
+            yield from samples
         while checked.read(READ_SIZE):
             pass
         if shard.count not in (None, count):
