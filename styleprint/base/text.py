@@ -25,7 +25,11 @@ def read_text(path: Path) -> str:
 
     data = path.read_bytes()
     found = chardet.detect(
-        evidence(data), max_bytes=len(data) + 1, include_encodings=ENCODINGS, prefer_superset=True, no_match_encoding=None
+        evidence(data),
+        max_bytes=len(data) + 1,
+        include_encodings=ENCODINGS,
+        prefer_superset=True,
+        no_match_encoding=None,
     )
     try:
         return data.decode(found["encoding"] or "utf-8")

@@ -10,6 +10,7 @@ from braceexpand import braceexpand
 
 from styleprint.base.errors import UserError
 from styleprint.base.records import parse_record
+from styleprint.data.layout import Layout, can_seek
 from styleprint.data.remote import is_remote, open_url, public, reason_of, without_query
 from styleprint.data.shard import Shard, read_shard
 from styleprint.data.splits import split_in
@@ -109,11 +110,12 @@ def measured(shard: Shard) -> Shard:
     check_size(shard)
     if shard.count is not None:
         return shard
-    digest, count = hashlib.sha256(), 0
-    for sample in read_shard(shard):
+    digest, count, layout = hashlib.sha256(), 0, Layout()
+    for sample in read_shard(shard, layout):
         digest.update(sample.data)
         count += 1
-    return replace(shard, count=count, images_sha256=digest.hexdigest())
+    blocks = tuple(layout.blocks) if can_seek(shard.url) else ()
+    return replace(shard, count=count, images_sha256=digest.hexdigest(), blocks=blocks)
 
 
 def with_counts(shards: list[Shard]) -> list[Shard]:

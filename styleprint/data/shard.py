@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
 from styleprint.base.errors import UserError
+from styleprint.data.layout import Layout
 from styleprint.data.members import Subjects, image_suffixes, subject_of
 from styleprint.data.remote import is_remote, open_url, public, reason_of
 from styleprint.images.formats.limits import MAX_BYTES
@@ -29,6 +30,8 @@ class Shard:
     size: int | None = None
     sha256: str | None = None
     images_sha256: str | None = None  # identifies a shard that has no index
+    blocks: tuple[tuple[int, int], ...] = ()  # its offsets and counts, if it has no index but can be read from anywhere
+    offset: int | None = None  # if this is one of those blocks
 
 
 class Sample(NamedTuple):
@@ -117,13 +120,19 @@ def groups(shard: Shard, file: Any) -> Iterator[tuple[int, list[Sample]]]:
         yield about[0].offset, [sample for key, sample in found if key in pictures]
 
 
-def read_once(shard: Shard) -> Iterator[Sample]:
+def read_once(shard: Shard, layout: Layout | None) -> Iterator[Sample]:
     count = 0
     with open_url(shard.url) as file:
+        if shard.offset:
+            file.seek(shard.offset)
         checked = Checksummed(file)
-        for _, samples in groups(shard, checked):
+        for offset, samples in groups(shard, checked):
+            if layout:
+                layout.add(offset, len(samples))
             count += len(samples)
             yield from samples
+            if shard.offset is not None and count == shard.count:
+                return
         while checked.read(READ_SIZE):
             pass
         if shard.count not in (None, count):
@@ -132,12 +141,12 @@ def read_once(shard: Shard) -> Iterator[Sample]:
             raise Damage("its checksum is not the one in the index")
 
 
-def read_shard(shard: Shard) -> Iterator[Sample]:
+def read_shard(shard: Shard, layout: Layout | None = None) -> Iterator[Sample]:
     """Each sample once, in order. A broken connection is tried again; what is wrong for good raises UserError."""
     given = failures = 0
     while True:
         try:
-            for sample in itertools.islice(read_once(shard), given, None):
+            for sample in itertools.islice(read_once(shard, layout), given, None):
                 given, failures = given + 1, 0
                 yield sample
             return

@@ -15,7 +15,7 @@ from styleprint.images.spec import ImageSpec
 from styleprint.training.data.feed import Position
 from styleprint.training.data.order import spans
 from styleprint.training.data.resident import Resident
-from styleprint.training.data.stream import Reading, Stream
+from styleprint.training.data.stream import Reading, Stream, endless_samples
 from tests.support import encoded, tar_bytes, write
 
 CPU = torch.device("cpu")
@@ -69,6 +69,20 @@ def test_resuming_goes_on_exactly_where_the_stream_was(tmp_path, workers):
     assert whole[:17] != whole[17:34]
     for consumed in (1, 13):
         assert numbers(stream(shards, workers=workers), 30 - consumed, Position(0, consumed)) == whole[2 * consumed :]
+
+
+@pytest.mark.parametrize(("tars", "mode"), [(1, "w"), (20, "w"), (20, "w:gz")])
+def test_tars_that_are_sorted_by_class_give_mixed_batches(tmp_path, monkeypatch, tars, mode):
+    monkeypatch.setattr("styleprint.training.data.stream.SHUFFLE_BUFFER", 100)
+    for tar in range(tars):
+        rows = range(tar * 3000 // tars, (tar + 1) * 3000 // tars)
+        members = {f"images/{row}.png": b"%d" % row for row in rows} | {f"masks/{row}.png": b"" for row in rows[::7]}
+        write(tmp_path / f"{tar}.tar", tar_bytes(members, mode))
+    reading = stream(with_counts(open_shards(str(tmp_path)).shards)).reading
+    epoch = [int(sample.data) for sample in itertools.islice(endless_samples(reading, 0, 0, 0), 3000)]
+    assert sorted(epoch) == list(range(3000))
+    classes = [len({row // 150 for row in epoch[start : start + 30]}) for start in range(0, 3000, 30)]
+    assert sum(classes) / len(classes) > 7
 
 
 def test_resuming_decodes_nothing_that_it_skips(tmp_path, monkeypatch):

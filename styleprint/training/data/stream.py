@@ -3,8 +3,9 @@
 import itertools
 import random
 import signal
+from collections import deque
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
@@ -20,9 +21,10 @@ from styleprint.images.spec import ImageSpec
 from styleprint.method.batch import Batch
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.feed import Position
-from styleprint.training.data.order import share, spans
+from styleprint.training.data.order import Span, share, spans
 
 SHUFFLE_BUFFER = 1000  # encoded samples in each consumer
+OPEN_AT_ONCE = 16  # tars in each consumer, of those that can only be read from their start
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,34 @@ class Reading:
     workers: int
 
 
+def in_turn(readers: Iterator[Iterator[Sample]], at_once: int) -> Iterator[Sample]:
+    active = deque(itertools.islice(readers, at_once))
+    while active:
+        reader = active.popleft()
+        if (sample := next(reader, None)) is None:
+            active.extend(itertools.islice(readers, 1))
+        else:
+            active.append(reader)
+            yield sample
+
+
 def epoch_samples(reading: Reading, epoch: int, consumer: int, consumers: int) -> Iterator[Sample]:
-    counts = [shard.count or 0 for shard in reading.shards]
-    for shard, start, stop in spans(counts, reading.seed, epoch, consumer, consumers):
+    """Packing shuffled our own shards. Others may be sorted by class, so they are read in blocks, or many at once."""
+    pieces = [
+        (shard, offset, count)
+        for shard in reading.shards
+        for offset, count in shard.blocks or [(None, shard.count or 0)]
+    ]
+
+    def read(span: Span) -> Iterator[Sample]:
+        shard, offset, count = pieces[span.shard]
+        samples = read_shard(replace(shard, offset=offset, count=count))
         # Whoever takes a shard's last sample reads on to its end, where its count and checksum are checked.
-        yield from itertools.islice(read_shard(reading.shards[shard]), start, stop if stop < counts[shard] else None)
+        return itertools.islice(samples, span.start, span.stop if span.stop < count else None)
+
+    arc = spans([count for _, _, count in pieces], reading.seed, epoch, consumer, consumers)
+    unmixed = any(shard.sha256 is None and not shard.blocks for shard in reading.shards)
+    return in_turn(map(read, arc), OPEN_AT_ONCE if unmixed else 1)
 
 
 def endless_samples(reading: Reading, worker: int, first_epoch: int, skip: int) -> Iterator[Sample]:
