@@ -6,9 +6,10 @@ from pathlib import Path
 from styleprint.base.errors import UserError
 
 # With more code pages, a short Western file is often taken for Baltic or Polish; without cp1254, for Cyrillic.
+# Korean is EUC-KR because its superset cp949 also reads °C and µm as syllables.
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1254", "cp1251", "cp932", "gb18030", "big5", "cp949"),
+    *("cp1252", "cp1254", "cp1251", "cp932", "gb18030", "big5", "euc-kr"),
 )
 WORD = re.compile(rb"[0-9@-\xff]+")
 DOUBLE_BYTE_WORD = re.compile(rb"(?:[\x81-\x9f][@-\xff]|[\xa0-\xfe][\x80-\xff])+")
