@@ -64,9 +64,9 @@ def images_to_pack(config: Config) -> int:
 
 def configure(run: Run, images: Path | None, recipe: str | None, overrides: Sequence[str]) -> Config:
     if recipe is None and any(map(run.started, STAGES)):
-        return load_config(str(run.config_file), overrides)
+        return run.load_recipe(str(run.config_file), overrides)
     if recipe or images is None:
-        return load_config(run.recipe_for(recipe or "demo"), overrides)
+        return run.load_recipe(recipe or "demo", overrides)
     choice = choose_recipe(images, sample_files(images, 1000), gpus())
     config = load_config(choice.recipe, [*choice.overrides, *overrides])
     hardware = f"{gpus()} GPUs" if gpus() else "the CPU"

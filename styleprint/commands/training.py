@@ -6,7 +6,6 @@ from styleprint.base.console import say, say_next
 from styleprint.base.errors import UserError
 from styleprint.base.ranks import launched_place
 from styleprint.commands.recipe_parser import RecipeParser
-from styleprint.training.recipes import load_config
 from styleprint.training.run import DEFAULT_RUN, Run, StageName
 
 
@@ -17,7 +16,7 @@ def train_command(stage: StageName, description: str | None) -> None:
     arguments, overrides = parser.parse_known_args()
     run = Run(arguments.run)
     resumed = run.config_file.exists() and run.exists()
-    config = load_config(run.recipe_for(arguments.config or (str(run.config_file) if resumed else "demo")), overrides)
+    config = run.load_recipe(arguments.config or (str(run.config_file) if resumed else "demo"), overrides)
     first_rank = launched_place().rank == 0
     if first_rank and not resumed:
         if not arguments.config:

@@ -10,6 +10,7 @@ from typing import Any, get_args, get_type_hints
 from jsonargparse import ArgumentError, ArgumentParser
 
 from styleprint.base.errors import UserError
+from styleprint.images.ground import Ground
 from styleprint.method.config import Config
 from styleprint.training.settings_file import read_settings
 from styleprint.training.upgrades import upgraded_recipe
@@ -75,9 +76,12 @@ def without_empty_blocks(kind: type, values: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def load_config(recipe: str, overrides: Sequence[str] = ()) -> Config:
-    values = upgraded_recipe(read_settings(recipe_file(recipe)))
-    return to_config(without_empty_blocks(Config, values), overrides)
+def load_config(recipe: str, overrides: Sequence[str] = (), ground: Ground = "visible") -> Config:
+    """`ground` is for a recipe that names none."""
+    values = without_empty_blocks(Config, upgraded_recipe(read_settings(recipe_file(recipe))))
+    if isinstance(values["image"], dict):
+        values["image"].setdefault("ground", ground)
+    return to_config(values, overrides)
 
 
 def plain(config: Config) -> dict[str, Any]:

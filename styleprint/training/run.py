@@ -1,6 +1,6 @@
 """The run folder: its layout, and the rule that it only ever goes on with the settings and data it began with."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -53,24 +53,25 @@ class Run:
     def trained_config(self) -> Config:
         """Anyone may edit config.yaml, so the record has the settings too. Those of release 0.1 have only the file."""
         record = self.record()
-        return to_config(record["recipe"]) if "recipe" in record else load_config(str(self.config_file))
+        return to_config(record["recipe"]) if "recipe" in record else self.load_recipe(str(self.config_file))
 
     def config(self) -> Config:
         """The settings that the saved work was made with. It is refused if config.yaml now says otherwise."""
         trained = self.trained_config()
         if any(map(self.started, STAGES)):
             remedy = f"Undo that in {self.config_file}, or train with it into another folder."
-            refuse_changes(self.folder, self.binding(trained), self.binding(load_config(str(self.config_file))), remedy)
+            edited = self.load_recipe(str(self.config_file))
+            refuse_changes(self.folder, self.binding(trained), self.binding(edited), remedy)
         return trained
 
-    def recipe_for(self, name: str) -> str:
-        """Shipped recipes change between releases. A run that an earlier one began goes on with its own settings."""
-        if name in shipped_names() and self.exists() and any(map(self.started, STAGES)):
-            release = self.record().get("release", FIRST_RELEASE)
-            if release != __version__:
-                say(f"Release {release} began {self.folder}, which keeps its settings. Today's {name} needs a new one.")
-                return str(self.config_file)
-        return name
+    def load_recipe(self, name: str, overrides: Sequence[str] = ()) -> Config:
+        """Shipped recipes and defaults change between releases. A run that an earlier one began keeps its own."""
+        begun = self.exists() and any(map(self.started, STAGES))
+        release = self.record().get("release", FIRST_RELEASE) if begun else __version__
+        if name in shipped_names() and release != __version__:
+            say(f"Release {release} began {self.folder}, which keeps its settings. Today's {name} needs a new one.")
+            name = str(self.config_file)
+        return load_config(name, overrides, "white" if release == FIRST_RELEASE else "visible")
 
     def weights(self, stage: StageName) -> Path:
         """Exists once the stage has finished."""

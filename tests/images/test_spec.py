@@ -98,4 +98,14 @@ def test_a_run_that_began_with_a_crop_on_white_goes_on_so_under_its_recipes_name
     run, began = Run(tmp_path), load_config("photos", ["--image.fit", "crop", "--image.ground", "white"])
     run.begin(began, "shards", "data", False)
     write(run.checkpoint("cvae", 1), b"")
-    assert run.begin(load_config("photos"), "shards", "data", False) == began
+    run.note(release="0.1.0")
+    assert run.begin(run.load_recipe("photos"), "shards", "data", False) == began
+
+
+def test_a_users_own_recipe_sees_white_icons_unless_its_run_began_on_white(tmp_path):
+    run, recipe = Run(tmp_path / "run"), str(write(tmp_path / "own.yaml", b"image: {size: 32}"))
+    assert np.ptp(run.load_recipe(recipe).image.read(encoded(icon(WHITE)))) > 100
+    began = run.begin(run.load_recipe(recipe, ["--image.ground", "white"]), "shards", "data", False)
+    write(run.checkpoint("cvae", 1), b"")
+    run.note(release="0.1.0")
+    assert run.begin(run.load_recipe(recipe), "shards", "data", False) == began
