@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from styleprint.base.arrays import Vectors
-from styleprint.collection.parts import PARTS, DamagedPart, as_vectors, part_file, read_part
+from styleprint.collection.parts import PARTS, DamagedPart, as_vectors, open_file, part_file, read_part
 
 KEY = np.dtype("S32")  # half of a digest's characters: 128 bits
 
@@ -26,7 +25,7 @@ class Known(ExitStack):
         self.spilled: dict[int, Any] = {}
         for part in range(PARTS):
             with suppress(FileNotFoundError):
-                self.parts.append(self.enter_context(pa.OSFile(str(part_file(folder, part)))))
+                self.parts.append(self.enter_context(open_file(part_file(folder, part))))
 
     def read(self, part: int, columns: list[str]) -> Any:
         """None if it is damaged, or if another machine replaced it. Its images are then embedded again."""

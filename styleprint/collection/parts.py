@@ -1,5 +1,6 @@
 """The layout of an embeddings folder. A stable hash of an image's path picks its part."""
 
+import os
 import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,11 +52,15 @@ def pending_file(folder: Path, part: int) -> Path:
     return folder / f"_pending-{part:02d}"
 
 
+def open_file(file: Path, mode: str = "r") -> Any:
+    return pa.OSFile(os.fsencode(file), mode)  # as text, Arrow takes only names that are UTF-8
+
+
 def read_part(file: Any, columns: list[str] | None = None, verify: bool = False) -> Any:
     """Some columns, or all, of a part that is named or already open."""
     try:
-        parquet = pq.ParquetFile(file, memory_map=not verify, page_checksum_verification=verify)
-        table = parquet.read(columns, use_threads=False)
+        opened = (open_file(file) if verify else pa.memory_map(os.fsencode(file))) if isinstance(file, Path) else file
+        table = pq.ParquetFile(opened, page_checksum_verification=verify).read(columns, use_threads=False)
     except (pa.ArrowException, OSError) as error:
         if isinstance(error, OSError) and error.errno:
             raise

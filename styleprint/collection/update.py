@@ -16,6 +16,7 @@ from styleprint.collection.parts import (
     PROOFS,
     DamagedPart,
     failures_file,
+    open_file,
     part_file,
     pending_file,
     read_part,
@@ -115,7 +116,7 @@ class PartUpdate:
         if not len(table):
             remove(self.file)
             return
-        with replacing(self.file) as temporary:
+        with replacing(self.file) as temporary, open_file(temporary, "w") as file:
             # Floats do not compress, and search reads them faster plain.
             options = {"use_dictionary": False, "compression": {"path": "snappy"}, "write_statistics": False}
-            pq.write_table(table, temporary, ROW_GROUP, write_page_checksum=True, **options)
+            pq.write_table(table, file, ROW_GROUP, write_page_checksum=True, **options)

@@ -51,7 +51,7 @@ def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
 
 
 def run_named_after(folder: Path) -> Path:
-    """In UTF-8 whatever the folder's name is, as TensorBoard, Arrow and onnxruntime need."""
+    """In UTF-8 whatever the folder's name is, as pandas and TensorBoard need to open it."""
     return Path("runs", os.fsencode(folder.resolve().name).decode(errors="replace"))
 
 

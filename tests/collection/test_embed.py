@@ -31,7 +31,7 @@ from infer.embed import main
 def write_table(table, file, *rest, calls=itertools.count(), write=pq.write_table, **options):
     write(table, file, *rest, **options)
     if next(calls) == 5:
-        os.truncate(file, 100)
+        os.truncate(file.fileno(), 100)
         os.kill(os.getpid(), signal.SIGKILL)
 
 pq.write_table = write_table
@@ -241,7 +241,7 @@ def test_after_a_kill_a_full_disk_or_a_damaged_part_a_rerun_gives_each_file_one_
     assert job.returncode == -signal.SIGKILL and 0 < len(stored_styles(out)) < 60 and any(out.glob("_tmp-*"))
 
     def fill_up(table, file, *_, **__):
-        file.write_bytes(b"PAR1")
+        file.write(b"PAR1")
         raise OSError(errno.ENOSPC, "No space left on device")
 
     write(images / "new.png", encoded(noise(0)))

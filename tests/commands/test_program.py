@@ -25,7 +25,7 @@ def test_an_option_may_repeat_its_value():
     assert parse("--seed 1 --seed 1").seed == 1
 
 
-def test_images_may_have_a_latin_1_folder_name_and_an_output_that_may_not_says_so(shapes, tmp_path):
+def test_images_runs_and_embeddings_may_have_latin_1_names(shapes, tmp_path):
     name = os.fsdecode(b"caf\xe9")
     shutil.copytree(shapes, tmp_path / name)
     options = {"cwd": tmp_path, "env": {"PYTHONIOENCODING": "utf-8"}}
@@ -34,6 +34,9 @@ def test_images_may_have_a_latin_1_folder_name_and_an_output_that_may_not_says_s
     assert (folder / "report.html").exists()
     shutil.copytree(folder / "model", tmp_path / f"{name} model")
     assert "not UTF-8" in refusal("infer.embed", "--images", name, "--model", f"{name} model", **options)
-    assert "not UTF-8" in refusal(
-        "infer.embed", "--images", name, "--model", folder / "model", "--out", f"{name}s", **options
-    )
+    for counted in ("240 embedded", "240 unchanged"):
+        embedding = run("infer.embed", "--images", name, "--model", folder / "model", "--out", f"{name}s", **options)
+        assert counted in embedding.stderr
+    assert "_" in run("infer.search", "--embeddings", f"{name}s", "--query", "arc/1_00.png", **options).stdout
+    run("train.contrastive", "--shards", folder / "shards", "--run", f"{name} run", *TINY, **options)
+    assert any((tmp_path / f"{name} run/tensorboard/contrastive").iterdir())
