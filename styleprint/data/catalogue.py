@@ -74,7 +74,7 @@ def indexed(folder: str, query: str = "") -> Catalogue:
 
     try:
         with open_url(url("index.json")) as file:
-            index = parse_record(file.read(), "shards", public(url("index.json")))
+            index = parse_record(file.read(), "shards", public(url("index.json")), ("splits", "labels", "name"))
     except UserError:
         raise
     except Exception as error:  # each remote file system has errors of its own

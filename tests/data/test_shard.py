@@ -50,6 +50,12 @@ def test_tars_of_one_name_in_split_folders_stay_apart(tmp_path):
     ]
 
 
+def test_another_tools_index_is_named(tmp_path):
+    write(tmp_path / "index.json", b'{"format_version": 1, "shards": []}')
+    with pytest.raises(UserError, match="not written by styleprint"):
+        open_shards(str(tmp_path))
+
+
 def test_a_pipe_url_runs_no_shell(tmp_path):
     with pytest.raises(UserError):
         list(read_shards(open_shards(f"pipe:touch {tmp_path}/ran").shards))
