@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -11,10 +11,11 @@ from PIL import Image
 
 from styleprint.base.arrays import Vectors
 from styleprint.base.errors import UnreadableImage, UserError
-from styleprint.images.decoding import chunked, decode_ahead
+from styleprint.images.decoding import Decoded, chunked, decode_ahead
 from styleprint.images.ground import Ground, on_ground
 from styleprint.images.listing import describe
 from styleprint.images.reader import Pixels, as_shown, read_file
+from styleprint.images.words import pooled
 from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import DEVICES, Device
 
@@ -78,29 +79,34 @@ class StyleModel:
     def transfer(self, content: ImageLike, style: ImageLike) -> Image.Image:
         """What `content` shows, drawn as `style` looks. If labels are the condition, `content` is a label's value."""
         model = self._model
-        contents = model.label_contents([str(content)]) if model.vocabulary else self._run([content], model.contents, 0)
+        if model.vocabulary:
+            contents = model.label_contents([str(content)])
+        else:
+            contents = model.contents(next(self._decoded([content])).images)
         picture = model.decode(self.embed([style]), contents)[0]
         return Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture)
 
-    def _fit(self, image: str | Pixels) -> Pixels:
-        return self._model.spec.read(read_file(image)) if isinstance(image, str) else image
+    def _fit(self, image: str | list[Pixels]) -> list[Pixels]:
+        return self._model.spec.read_pieces(read_file(image)) if isinstance(image, str) else image
 
     def _run(self, images: Any, graph: Callable[[Pixels], Vectors], width: int) -> Vectors:
+        vectors = [pooled(graph, decoded.pieces()) for decoded in self._decoded(images) if decoded.things]
+        return np.concatenate(vectors) if vectors else np.empty((0, width), np.float32)
+
+    def _decoded(self, images: Any) -> Iterator[Decoded[Any]]:
         spec = self._model.spec
         # A PIL image is read here: it is not safe in two threads, and its owner may close it once it is yielded.
         things = (
-            os.fspath(image) if isinstance(image, str | os.PathLike) else spec.fitted(pixels_of(image, spec.ground))
+            os.fspath(image) if isinstance(image, str | os.PathLike) else spec.pieces(pixels_of(image, spec.ground))
             for image in ([images] if is_one_image(images) else images)
         )
         chunks = chunked(things, spec, self._model.style_encoder.rows)
         first = next(chunks, [])
         sizes = [describe(thing, thing).size for thing in first[:16] if isinstance(thing, str)]
-        vectors = []
         for decoded in decode_ahead(itertools.chain([first], chunks), self._fit, spec, np.mean(sizes or [0]).item()):
             for thing, reason in decoded.failures:
                 raise UnreadableImage(f"cannot read {thing}: {reason}")
-            vectors += [graph(decoded.images)] if decoded.things else []
-        return np.concatenate(vectors) if vectors else np.empty((0, width), np.float32)
+            yield decoded
 
 
 def is_one_image(images: object) -> bool:

@@ -116,7 +116,7 @@ def pack(run: Run, images: Path | None, config: Config) -> Path:
             say(f"Training on a random {limit:,} of the images. All of them will be embedded.")
         # Folders named train or test mean nothing here: every image may teach.
         items = (item._replace(labels=without_split(item.labels)) for item in file_items(images, files, Labeller()))
-        side = 2 * max(config.image.size, config.contrastive.source_size or 0)
+        side = max(2 * config.image.size, 2 * (config.contrastive.source_size or 0), config.image.least_side)
         packing = Packing(max_side=side, held_out=HELD_OUT, seed=config.seed)
         write_shards(items, shards, packing, origin, unused=True)
     return shards

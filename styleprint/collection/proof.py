@@ -28,7 +28,7 @@ def giving_their_vectors(
 ) -> set[str]:
     """The paths whose images give the stored vectors. It is the only proof that a row without a digest has."""
     proven = set()
-    for paths, images, _ in decode_ahead(chunked(styles, model.spec), lambda p: model.spec.read(read(p)), model.spec):
+    for paths, images, *_ in decode_ahead(chunked(styles, model.spec), lambda p: model.spec.read(read(p)), model.spec):
         if paths:
             moved = np.linalg.norm(model.styles(images) - np.stack([styles[path] for path in paths]), axis=1)
             proven |= {path for path, distance in zip(paths, moved, strict=True) if distance <= within}

@@ -12,13 +12,15 @@ from styleprint.base.hashing import digest_of
 from styleprint.collection.parts import as_vectors, part_file, part_of, read_part
 from styleprint.collection.stored import Collection
 from styleprint.images.listing import as_text
-from styleprint.images.pictures import read_pictures
-from styleprint.images.reader import read_file
+from styleprint.images.pictures import read_pieces
+from styleprint.images.reader import decode, read_file
+from styleprint.images.traits import traits_of
 
 
 class Query(NamedTuple):
     vectors: dict[str, Vectors]
     itself: set[str]
+    misread: bool = False  # it is no ink, and the model reads letters: its vector may fall anywhere
 
 
 def as_row(query: Path) -> str:
@@ -62,15 +64,15 @@ def of_file(collection: Collection, file: Path, names: list[str]) -> Query:
         twins = paths_with(collection, digest_of(read_file(file)))
     except UnreadableImage as error:
         raise UnreadableImage(f"cannot read {file}: {error}") from None
+    misread = False
     if twins:
         row = row_at(collection, twins[0], names)
         vectors = {name: as_vectors(row[name])[0] for name in names}
     else:
         model = collection.cpu_model
-        image = read_pictures([file], model.spec)
-        vectors = {"style": model.styles(image)[0]}
-        if "content" in names:
-            vectors["content"] = model.short_contents(model.contents(image))[0]
+        vectors = {name: rows[0] for name, rows in model.stored_vectors(read_pieces([file], model.spec), names).items()}
+        if model.spec.fit == "letters":
+            misread = not traits_of(decode(read_file(file), model.spec.least_side, model.spec.ground)).is_ink
     for path in possible_paths(collection, file):
         if path in twins:
             return Query(vectors, {path})
@@ -79,7 +81,7 @@ def of_file(collection: Collection, file: Path, names: list[str]) -> Query:
         unproven = row is not None and (collection.packed or row["sha256"][0].as_py() is None)
         if unproven and np.linalg.norm(as_vectors(row["style"])[0] - vectors["style"]) <= collection.tolerance:
             return Query(vectors, {path})
-    return Query(vectors, {path for path in twins if not is_another_file(collection, path, file)})
+    return Query(vectors, {path for path in twins if not is_another_file(collection, path, file)}, misread)
 
 
 def resolve(collection: Collection, query: Path, names: list[str]) -> Query:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from styleprint.base.arrays import Vectors
 from styleprint.base.atomic import locked
 from styleprint.base.console import progress, say
 from styleprint.base.errors import UnreadableImage, UserError
@@ -20,8 +19,7 @@ from styleprint.collection.manifest import claim_output
 from styleprint.collection.parts import PARTS, part_of, pending_file
 from styleprint.collection.sources import Entry, Lot, Source
 from styleprint.collection.update import PartUpdate
-from styleprint.images.decoding import Decoded, chunked, decode_chunk, in_threads
-from styleprint.images.reader import Pixels
+from styleprint.images.decoding import Decoded, Fitted, chunked, decode_chunk, in_threads
 from styleprint.runtime.device_jpegs import DeviceJpegs
 from styleprint.runtime.model import Model
 
@@ -62,27 +60,21 @@ class Runner:
             with suppress(UnreadableImage):  # a file that has gone: the ordinary reader takes the chunk
                 ready = {small[place].file: image for place, image in self.jpegs.read(list(map(read, small))).items()}
 
-        def fit(entry: Entry) -> Pixels:
+        def fit(entry: Entry) -> Fitted:
             data = b"" if entry.file in ready else read(entry)
             entry.vectors = self.known.vectors(entry.sha256)
             if entry.vectors:
                 return np.zeros((), np.uint8)
-            return ready[entry.file] if entry.file in ready else spec.read(data)
+            return ready[entry.file] if entry.file in ready else spec.read_pieces(data)
 
         return decode_chunk(chunk, fit, spec)
-
-    def vectors(self, images: Pixels) -> dict[str, Vectors]:
-        vectors = {"style": self.model.styles(images)}
-        if "content" in self.known.columns:
-            vectors["content"] = self.model.short_contents(self.model.contents(images))
-        return vectors
 
     def take(self, decoded: Decoded[Entry]) -> None:
         for entry, reason in decoded.failures:
             self.update(part_of(entry.file.path)).fail(entry, reason)
         new = [entry.vectors is None for entry in decoded.things]
         if any(new):
-            vectors = self.vectors(decoded.images if all(new) else decoded.images[new])
+            vectors = self.model.stored_vectors(list(itertools.compress(decoded.pieces(), new)), self.known.columns)
             if not all(np.isfinite(values).all() for values in vectors.values()):
                 raise UserError(f"the model gave a vector that is not finite, near {decoded.things[0].file.path}")
             for row, entry in enumerate(itertools.compress(decoded.things, new)):

@@ -17,6 +17,7 @@ from styleprint.base.parallel import usable_cores
 from styleprint.collection.parts import as_vectors, part_file, part_of, read_part
 from styleprint.collection.query import resolve
 from styleprint.collection.stored import Collection
+from styleprint.collection.strangers import Gaps
 from styleprint.data.remote import is_remote
 
 By = Literal["style", "content"]
@@ -57,7 +58,13 @@ def search(
     names = ["style", *["content"] * (other_content or by == "content")]
     if "content" in names:
         collection.require_content()
-    queries = [resolve(collection, one, names) for one in ([query] if isinstance(query, Path) else query)]
+    files = [query] if isinstance(query, Path) else query
+    queries, gaps = [resolve(collection, one, names) for one in files], Gaps(collection, by)
+    for file, one in zip(files, queries, strict=True):
+        if one.misread:
+            say(f"{file} is far from all that this model reads, which is ink on paper, so the hits may be unlike it.")
+        elif gaps.is_far(one.vectors[by], one.itself):
+            say(f"{file} is far in {by} from everything in this collection, so the nearest images may be unlike it.")
     wanted = np.mean([one.vectors[by] for one in queries], axis=0)
     itself = set().union(*(one.itself for one in queries))
     contents = [one.vectors["content"] for one in queries if other_content]

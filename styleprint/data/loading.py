@@ -35,7 +35,7 @@ def load_rows(spec: ImageSpec, job: tuple[Shard, Sequence[int]]) -> Loaded:
     samples = (sample for row, sample in enumerate(read) if row in wanted)
     images, labels, unreadable = [], [], []
     for chunk in chunked(samples, spec):
-        good, pixels, failures = decode_chunk(chunk, lambda sample: spec.read(sample.data), spec)
+        good, pixels, failures, _ = decode_chunk(chunk, lambda sample: spec.read(sample.data), spec)
         images.append(pixels)
         labels += [sample.labels for sample in good]
         unreadable += [f"{sample.path}: {reason}" for sample, reason in failures]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
 
 Thing = TypeVar("Thing")
+Fitted: TypeAlias = Pixels | list[Pixels]  # one input, or an image's pieces
 
 CHUNK_PIXELS = 2**19
 CHUNK_BYTES = 2**24
@@ -23,6 +24,10 @@ class Decoded(NamedTuple, Generic[Thing]):
     things: list[Thing]  # those that could be read
     images: Pixels  # one row for each of them
     failures: list[tuple[Thing, str]]
+    words: dict[int, list[Pixels]]  # all the letters of those rows that have several
+
+    def pieces(self) -> list[Sequence[Pixels]]:
+        return [self.words.get(row) or (image,) for row, image in enumerate(self.images)]
 
 
 def chunked(
@@ -40,17 +45,22 @@ def chunked(
         yield chunk
 
 
-def decode_chunk(things: Sequence[Thing], fit: Callable[[Thing], Pixels], spec: ImageSpec) -> Decoded[Thing]:
+def decode_chunk(things: Sequence[Thing], fit: Callable[[Thing], Fitted], spec: ImageSpec) -> Decoded[Thing]:
     images = np.empty((len(things), *spec.shape), np.uint8)
     good: list[Thing] = []
-    failures = []
+    failures, words = [], {}
     for thing in things:
         try:
-            images[len(good)] = fit(thing)
+            fitted = fit(thing)
+            if isinstance(fitted, list):
+                if len(fitted) > 1:
+                    words[len(good)] = fitted
+                fitted = fitted[0]
+            images[len(good)] = fitted
             good.append(thing)
         except UnreadableImage as error:
             failures.append((thing, str(error)))
-    return Decoded(good, images[: len(good)], failures)
+    return Decoded(good, images[: len(good)], failures, words)
 
 
 def in_threads(
@@ -61,7 +71,7 @@ def in_threads(
 
 
 def decode_ahead(
-    chunks: Iterable[Sequence[Thing]], fit: Callable[[Thing], Pixels], spec: ImageSpec, mean_size: float | None = None
+    chunks: Iterable[Sequence[Thing]], fit: Callable[[Thing], Fitted], spec: ImageSpec, mean_size: float | None = None
 ) -> Iterator[Decoded[Thing]]:
     """The chunks, decoded, in their order."""
     return in_threads(lambda chunk: decode_chunk(chunk, fit, spec), chunks, mean_size)

@@ -14,13 +14,17 @@ from styleprint.images.spec import ImageSpec
 
 
 def read_pictures(files: Sequence[str | Path], spec: ImageSpec) -> Pixels:
+    return np.stack([pieces[0] for pieces in read_pieces(files, spec)])
+
+
+def read_pieces(files: Sequence[str | Path], spec: ImageSpec) -> list[list[Pixels]]:
     images = []
     for file in files:
         try:
-            images.append(spec.read(read_file(file)))
+            images.append(spec.read_pieces(read_file(file)))
         except UnreadableImage as error:
             raise UnreadableImage(f"cannot read {file}: {error}") from None
-    return np.stack(images)
+    return images
 
 
 def refuse_existing(out: Path, overwrite: bool) -> None:

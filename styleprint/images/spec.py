@@ -7,10 +7,12 @@ import cv2
 import numpy as np
 
 from styleprint.images.ground import Ground
+from styleprint.images.letters import letters_of
 from styleprint.images.reader import Pixels, decode
 
 # A JPEG is decoded at no less than this multiple of the input size; closer, its block scaling shows as blur.
 DECODE_MARGIN = 1.5
+PAGE_SIDE = 768  # the same for letters, which may fill little of their image
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
@@ -29,25 +31,44 @@ class ImageSpec:
         size: Side of the square, in pixels.
         channels: 1 for grey, 3 for RGB.
         fit: `stretch` resizes the whole image; `pad` keeps all and its proportions, on the median colour of the
-            border; `crop` keeps the central square.
+            border; `crop` keeps the central square; `letters` finds the ink, cuts it into letters, and gives each
+            one colour, size and place.
         ground: What transparent images lie on: `white`, or `visible`, which is grey for those that white would hide.
     """
 
     size: int = 32
     channels: Literal[1, 3] = 1
-    fit: Literal["crop", "pad", "stretch"] = "pad"
+    fit: Literal["crop", "pad", "stretch", "letters"] = "pad"
     ground: Ground = "white"
 
     @property
     def shape(self) -> tuple[int, int, int]:
         return self.size, self.size, self.channels
 
+    @property
+    def least_side(self) -> int:
+        """An image may be shrunk to this shorter side before it is fitted."""
+        return PAGE_SIDE if self.fit == "letters" else int(self.size * DECODE_MARGIN)
+
     def read(self, data: bytes) -> Pixels:
-        return self.fitted(decode(data, int(self.size * DECODE_MARGIN), self.ground))
+        return self.read_pieces(data)[0]
+
+    def read_pieces(self, data: bytes) -> list[Pixels]:
+        return self.pieces(decode(data, self.least_side, self.ground))
 
     def fitted(self, pixels: Pixels) -> Pixels:
-        """[H, W] or [H, W, 3] to [size, size, channels]."""
-        square: Any = {"crop": self.cropped, "pad": self.padded, "stretch": self.stretched}[self.fit](pixels)
+        """[H, W] or [H, W, 3] to [size, size, channels]. Of a word, it is the letter with the most ink."""
+        return self.pieces(pixels)[0]
+
+    def pieces(self, pixels: Pixels) -> list[Pixels]:
+        """The inputs whose vectors are pooled into the image's: its letters, or else just one."""
+        if self.fit == "letters":
+            return [self.in_channels(letter) for letter in letters_of(pixels, self.size)]
+        return [
+            self.in_channels({"crop": self.cropped, "pad": self.padded, "stretch": self.stretched}[self.fit](pixels))
+        ]
+
+    def in_channels(self, square: Any) -> Pixels:
         if square.ndim == 3 and self.channels == 1:
             square = cv2.cvtColor(square, cv2.COLOR_RGB2GRAY)
         elif square.ndim == 2 and self.channels == 3:

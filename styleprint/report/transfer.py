@@ -7,8 +7,9 @@ import numpy as np
 from styleprint.analysis import layouts
 from styleprint.base.arrays import Vectors
 from styleprint.base.errors import UserError
-from styleprint.images.pictures import read_pictures
+from styleprint.images.pictures import read_pictures, read_pieces
 from styleprint.images.reader import Pixels
+from styleprint.images.words import pooled
 from styleprint.runtime.model import Model
 
 MAX_GRID_PIXELS = 2**28
@@ -26,5 +27,6 @@ def read_contents(model: Model, contents: Sequence[str]) -> tuple[Pixels, Vector
 def transfer_grid(model: Model, contents: Sequence[str], styles: Sequence[str]) -> Pixels:
     if len(contents) * len(styles) * model.spec.size**2 > MAX_GRID_PIXELS:
         raise UserError(f"the grid would have more than the limit of {MAX_GRID_PIXELS:,} pixels: give fewer images")
-    columns = read_pictures(styles, model.spec)
-    return layouts.transfer(model.decode, *read_contents(model, contents), columns, model.styles(columns))
+    pieces = read_pieces(styles, model.spec)
+    columns = np.stack([own[0] for own in pieces])
+    return layouts.transfer(model.decode, *read_contents(model, contents), columns, pooled(model.styles, pieces))

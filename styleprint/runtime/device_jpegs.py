@@ -37,7 +37,7 @@ class DeviceJpegs:
     """`cpu` runs the same pipeline on DALI's CPU operators, which is how it is tested without a GPU."""
 
     def __init__(self, spec: ImageSpec, device: Literal["cpu", "cuda"]) -> None:
-        if spec.fit == "pad" or spec.channels != 3:
+        if spec.fit not in ("stretch", "crop") or spec.channels != 3:
             raise UserError("decoding on the GPU is for colour models that stretch or crop their input")
         self.spec, self.on_gpu = spec, device == "cuda"
         self.turn = threading.Lock()

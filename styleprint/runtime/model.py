@@ -1,6 +1,6 @@
 """A model folder: its graphs, run on arrays of any length."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from styleprint.base.ownership import own_record
 from styleprint.data.vocabulary import Vocabulary
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
+from styleprint.images.words import pooled
 from styleprint.runtime.fidelity import OnTrial
 from styleprint.runtime.general.folder import GENERAL, RECORD, general_folder
 from styleprint.runtime.sessions import Device, device_of, open_graph
@@ -114,6 +115,11 @@ class Model:
     def short_contents(self, contents: Vectors) -> Vectors:
         """z_SI as embeddings store it: centred, in at most 128 dimensions, and of unit length."""
         return unit(contents @ self.content_axes[:-1] + self.content_axes[-1])
+
+    def stored_vectors(self, pieces: Sequence[Sequence[Pixels]], names: Container[str]) -> dict[str, Vectors]:
+        """The `style` and the `content` of images, from their pieces, as embeddings hold them."""
+        graphs = {"style": self.styles, "content": lambda images: self.short_contents(self.contents(images))}
+        return {name: pooled(graph, pieces) for name, graph in graphs.items() if name in names}
 
     def one_hot(self, codes: Indices) -> Vectors:
         return (codes[:, None] == np.arange(self.record["content_dim"])).astype(np.float32)

@@ -82,7 +82,7 @@ def endless_samples(reading: Reading, worker: int, first_epoch: int, skip: int) 
 
 def decode_batch(reading: Reading, samples: list[Sample]) -> tuple[Batch, int]:
     """An unreadable image gives its place to another of the batch, so positions never depend on decoding."""
-    good, pixels, failures = decode_chunk(samples, lambda sample: reading.spec.read(sample.data), reading.spec)
+    good, pixels, failures, _ = decode_chunk(samples, lambda sample: reading.spec.read(sample.data), reading.spec)
     if not good:
         sample, reason = failures[0]
         raise UserError(f"a whole batch of images is unreadable ({sample.path}: {reason}). Run styleprint verify.")
