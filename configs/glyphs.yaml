@@ -1,5 +1,5 @@
 # Printed characters: the typeface.
-image: {size: 32, channels: 1, fit: pad, ground: visible}
+image: {size: 32, channels: 1, fit: letters, ground: visible}
 augment:
   groups: [stroke, geometry]
   shear: 0.45
@@ -18,9 +18,10 @@ cvae:
   decoder: mlp
   learning_rate: 0.002
   augment: false
+  refit: 0.375
   error_values: 1024
   kl_weight: 0.05
   critic_width: 256
-  neighbourhood: 0.003
+  neighbourhood: auto
   on_sphere: true
-  anchor: {descriptor: patches, weight: 100}
+  anchor: {descriptor: patches, weight: 100, from_partners: 0.75}

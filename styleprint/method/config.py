@@ -121,11 +121,13 @@ class Cvae(Stage):
         augment: Train on augmented views, as the paper does, instead of the images themselves.
         variation: Instead, vary stroke, slant and aspect by this share of augment's sizes, under the clean image's
             condition.
+        refit: Share of a batch that the encoder sees as image.fit letters would read it from a scan, at one size.
         error_values: Sum the squared error as if an image had this many values; null sums those it has.
         kl_weight: The paper's lambda_KL.
         mine_weight: The paper's lambda_MINE.
         critic_width: Of the critic's two hidden layers.
         neighbourhood: Condition on the mean of this share of the images, the nearest in content; 0 uses z_SI itself.
+            auto sets it by the number of characters, or other kinds of content, that the images are found to have.
         bank: Images in the fixed sample that the neighbourhood and the anchor refer to.
         hsic_weight: Of the kernel dependence between style and condition.
         emphasis: Scale each style dimension by its posterior precision to this power.
@@ -140,11 +142,12 @@ class Cvae(Stage):
     learning_rate: PositiveFloat = 1e-3
     augment: bool = True
     variation: ClosedUnitInterval = 0.0
+    refit: ClosedUnitInterval = 0.0
     error_values: PositiveInt | None = None
     kl_weight: NonNegativeFloat = 0.1
     mine_weight: NonNegativeFloat = 0.01
     critic_width: PositiveInt = 512
-    neighbourhood: ClosedUnitInterval = 0.0
+    neighbourhood: ClosedUnitInterval | Literal["auto"] = 0.0
     bank: PositiveInt = 8192
     hsic_weight: NonNegativeFloat = 0.0
     emphasis: NonNegativeFloat = 0.0
@@ -204,7 +207,7 @@ class Config:
             known = anchor.descriptor in ("parts", "patches") or anchor.descriptor.startswith("timm:")
             require(known, "cvae.anchor.descriptor must be parts, patches or timm:NAME")
             paired = anchor.weight and not self.cvae.by_parts
-            require(self.cvae.neighbourhood > 0 or not paired, "this cvae.anchor needs a cvae.neighbourhood above 0")
+            require(self.cvae.neighbourhood != 0 or not paired, "this cvae.anchor needs a cvae.neighbourhood above 0")
             require(not self.cvae.by_parts or self.image.size % 8 == 0, "parts needs an image.size that divides by 8")
             require(anchor.same_content < 0.5, "cvae.anchor.same_content must be below 0.5")
 

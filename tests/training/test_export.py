@@ -91,7 +91,7 @@ def test_swaps_are_as_good_without_the_bank(trained, model, shapes):
     assert np.abs(model.decode(styles, contents).astype(int) - own).mean() < 2
 
 
-@pytest.mark.parametrize(("old", "new"), [("fit: pad", "fit: crop"), ("on_sphere: true", "on_sphere: false")])
+@pytest.mark.parametrize(("old", "new"), [("fit: letters", "fit: crop"), ("on_sphere: true", "on_sphere: false")])
 def test_an_edited_config_never_reinterprets_the_weights(trained, tmp_path, old, new):
     edited = Run(shutil.copytree(trained[0], tmp_path / "run", ignore=shutil.ignore_patterns("model")))
     before = edited.config_file.read_text()

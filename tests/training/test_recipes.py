@@ -15,6 +15,7 @@ def test_the_shipped_recipes_load():
         *paper,
         "photos",
         "viewpoint",
+        "writers",
     ]
 
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from styleprint.method.augment.refit import refitted
 from styleprint.method.augment.views import random_view, resized, to_pixels
 from styleprint.method.batch import Batch
 from styleprint.method.config import Config
@@ -61,7 +62,7 @@ class ConditionalVae(Objective):
         if settings.variation:  # style that the condition cannot know, so the code must carry it alike for all content
             pixels = random_view(images, config.augment.of_the_hand(settings.variation), config.image.size)
 
-        mean, log_variance = networks.encoder(pixels, given["descriptor"])  # [N, Z] each
+        mean, log_variance = networks.encoder(*self.encoder_inputs(pixels, given["descriptor"]))  # [N, Z] each
         z_sd = mean + torch.randn_like(mean) * (log_variance / 2).exp()
         decoded = networks.painter(torch.cat([z_sd, condition], dim=1))
         bound = self.critic(z_sd, condition, settings.mine_weight)
@@ -80,6 +81,16 @@ class ConditionalVae(Objective):
         active = (mean.detach().var(dim=0) > ACTIVE_VARIANCE).sum()
         logged = {"critic_bound": bound, "mutual_information": information, "active_dimensions": active}
         return {"loss": loss, **terms, **logged}
+
+    def encoder_inputs(self, pixels: Tensor, descriptors: Tensor) -> tuple[Tensor, Tensor]:
+        """The first rows lose their size and keep their target, so that a scan finds the glyphs of its face."""
+        if not (count := round(self.config.cvae.refit * len(pixels))):
+            return pixels, descriptors
+        with torch.no_grad():
+            seen, describe = refitted(pixels[:count]), self.networks.prepared.descriptor
+            if describe:
+                descriptors = torch.cat([describe(seen), descriptors[count:]])
+            return torch.cat([seen, pixels[count:]]).contiguous(memory_format=torch.channels_last), descriptors
 
     def kept(self) -> dict[str, Tensor]:
         return {f"networks/{name}": tensor for name, tensor in self.networks.state_dict().items()}

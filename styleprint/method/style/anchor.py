@@ -17,6 +17,11 @@ RIDGE = 0.1  # of the mean eigenvalue, added before whitening
 ROWS = 1024  # at a time
 
 
+def too_near(settings: Anchor, neighbourhood: Neighbourhood) -> float:
+    """The share of the images that cannot be partners. With few kinds of content, it covers a whole kind."""
+    return max(settings.same_content, min(neighbourhood.one_kind, 0.5))
+
+
 def find_partners(codes: Tensor, bank_codes: Tensor, places: Tensor, content_bank: Tensor, near: float) -> Tensor:
     """Rows of the bank [N, PARTNERS] that are nearest in style, of those outside the `near` share in content."""
     similarity = places @ content_bank.T
@@ -43,7 +48,9 @@ class StyleTarget(Frozen):
             codes = F.normalize(codes - weights @ self.bank if settings.subtract_content else codes)
             if settings.from_partners:
                 places = neighbourhood.place(content)
-                partners = find_partners(codes, self.codes, places, neighbourhood.bank, settings.same_content)
+                partners = find_partners(
+                    codes, self.codes, places, neighbourhood.bank, too_near(settings, neighbourhood)
+                )
                 codes = F.normalize(codes.lerp(F.normalize(self.codes[partners].mean(dim=1)), settings.from_partners))
             scaled: Tensor = codes * codes.shape[1] ** 0.5
             return scaled
@@ -58,8 +65,9 @@ def fit_target(
     variances, directions = torch.linalg.eigh(own.T.cov())
     variances = variances.clamp(min=0) + RIDGE * variances.mean() + 1e-12
     guess = F.normalize(own @ (directions / variances**0.25))
+    near = too_near(settings, neighbourhood)
     pieces = zip(guess.split(ROWS), places.split(ROWS), strict=True)
-    partners = torch.cat([find_partners(part, guess, here, places, settings.same_content) for part, here in pieces])
+    partners = torch.cat([find_partners(part, guess, here, places, near) for part, here in pieces])
     whitening = directions / variances.sqrt()
     white = own @ whitening
     shared = white.T @ white[partners].mean(dim=1) / len(white)

@@ -1,10 +1,15 @@
 """From z_SI to the decoder's condition. This is part of the decoder, and is exported with it."""
 
+from typing import Literal
+
 from torch import Tensor
 from torch.nn import functional as F
 
 from styleprint.method.networks.frozen import Frozen, exact
+from styleprint.method.style.kinds import neighbourhood_share, share_of_a_kind
 from styleprint.method.style.projection import principal_axes
+
+Share = float | Literal["auto"]
 
 BANK_WIDTH = 128
 EDGE = 0.2  # share of a neighbourhood over which membership fades
@@ -37,9 +42,10 @@ class Neighbourhood(Frozen):
     bank: Tensor
     scale: Tensor
 
-    def __init__(self, share: float, **fitted: Tensor) -> None:
+    def __init__(self, share: Share, **fitted: Tensor) -> None:
         super().__init__(**fitted)
-        self.width, self.share = BANK_WIDTH, share
+        self.one_kind = float(fitted["kind"]) if share == "auto" else 0.0  # its share of the images, if it was found
+        self.width, self.share = BANK_WIDTH, neighbourhood_share(self.one_kind) if share == "auto" else share
 
     def place(self, content: Tensor) -> Tensor:
         return F.normalize((content - self.centre) @ self.axes)
@@ -70,10 +76,12 @@ class Neighbourhood(Frozen):
 Condition = Standardised | Neighbourhood
 
 
-def fit_neighbourhood(content: Tensor, share: float) -> Neighbourhood:
+def fit_neighbourhood(content: Tensor, share: Share) -> Neighbourhood:
     centre = content.mean(dim=0)
     centred = content - centre
     axes = principal_axes(centred, BANK_WIDTH)
     fitted = {"centre": centre, "axes": axes, "bank": F.normalize(centred @ axes)}
+    if share == "auto":
+        fitted["kind"] = share_of_a_kind(fitted["bank"])
     unscaled = Neighbourhood(share, **fitted, scale=content.new_ones(1))
     return Neighbourhood(share, **fitted, scale=1 / (unscaled(content[:1024]).std().view(1) + 1e-8))

@@ -20,8 +20,8 @@ from styleprint.method.style.projection import Projection, fit_projection
 from styleprint.method.style.textures import Textures
 from styleprint.runtime.general.weights import Arrays, general_fusion, vgg_weights
 
-PATCH = 4
-WORDS = 192
+VOCABULARIES = {"words": (4, 192), "wide_words": (7, 128)}  # the side of a patch, and the number of words
+PATCH_COMPONENTS = 256
 SHARPNESS = 72  # of the assignment to words, per mean squared difference
 FLAT = 0.05  # a patch that deviates less is background
 LAYOUT_CELLS = 4
@@ -45,20 +45,26 @@ class Descriptor(Frozen):
 class Patches(Frozen):
     """How often each of a learnt set of tiny patches occurs: edge profiles, stroke ends, serifs and corners."""
 
-    widths = (WORDS,)
-    words: Tensor
+    def __init__(self, **vocabularies: Tensor) -> None:
+        super().__init__(**vocabularies)
+        self.names = [name for name in VOCABULARIES if name in vocabularies]  # release 0.1 had only the first
+        self.widths = (min(sum(map(len, vocabularies.values())), PATCH_COMPONENTS),)
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         with exact(pixels):
-            # Minus half the squared distance to each word, but for a term that the softmax cancels.
-            gain = SHARPNESS / self.words[0].numel()
-            patches = F.unfold(pixels, PATCH).mT  # [N, places, values]
-            words = self.words.flatten(1)
-            closeness = F.linear(patches, words * gain, words.square().sum(dim=1) * (-gain / 2))
-            # Row by row: one long sum rounds differently in each runtime.
-            rows = closeness.softmax(dim=2).unflatten(1, (pixels.shape[2] - PATCH + 1, -1)).mean(dim=2)
-            counts = rows.mean(dim=1)[:, 1:].clamp(min=1e-8)  # the exporter would drop a "+ 1e-8"
-            return [(counts / counts.sum(dim=1, keepdim=True)).sqrt()]
+            return [torch.cat([word_counts(pixels, self.get_buffer(name)) for name in self.names], dim=1)]
+
+
+def word_counts(pixels: Tensor, words: Tensor) -> Tensor:
+    side, words = words.shape[-1], words.flatten(1)
+    # Minus half the squared distance to each word, but for a term that the softmax cancels.
+    gain = SHARPNESS / words.shape[1]
+    weight, bias = words * gain, words.square().sum(dim=1) * (-gain / 2)
+    rows = F.unfold(pixels, side).mT.split(pixels.shape[3] - side + 1, dim=1)  # [N, places, values] each
+    # Row by row, it stays in the cache, and no long sum rounds differently in each runtime.
+    means = torch.stack([F.linear(row, weight, bias).softmax(dim=2).mean(dim=1) for row in rows]).mean(dim=0)
+    counts = means[:, 1:].clamp(min=1e-8)  # the exporter would drop a "+ 1e-8"
+    return (counts / counts.sum(dim=1, keepdim=True)).sqrt()
 
 
 class EarlyLayers(Frozen):
@@ -94,14 +100,18 @@ class EarlyLayers(Frozen):
 Measure: TypeAlias = Patches | EarlyLayers | Textures
 
 
-def learn_words(images: Tensor) -> Tensor:
-    """[WORDS, C, PATCH, PATCH] from uint8 images. The first word is the ground, and is not counted."""
+def learn_words(images: Tensor, side: int, count: int) -> Tensor:
+    """[count, C, side, side] from uint8 images. The first word is the ground, and is not counted."""
     pixels = to_pixels(images[: 1 + 2**19 // (images.shape[1] * images.shape[2])].cpu())
-    patches = F.unfold(pixels, PATCH).mT.flatten(0, 1)
+    patches = F.unfold(pixels, side).mT.flatten(0, 1)
     patches = patches[torch.randperm(len(patches))]
     busy = patches[patches.std(dim=1) > FLAT]
-    words = k_means((busy if len(busy) >= WORDS else patches)[:20_000].numpy(), WORDS - 1, rounds=10, tries=1)
-    return torch.cat([patches.median(dim=0).values[None], torch.from_numpy(words)]).view(WORDS, -1, PATCH, PATCH)
+    words = k_means((busy if len(busy) >= count else patches)[:20_000].numpy(), count - 1, rounds=10, tries=1)
+    return torch.cat([patches.median(dim=0).values[None], torch.from_numpy(words)]).view(count, -1, side, side)
+
+
+def learn_patches(images: Tensor) -> Patches:
+    return Patches(**{name: learn_words(images, *shape) for name, shape in VOCABULARIES.items()})
 
 
 def as_tensors(arrays: Arrays, device: torch.device | None = None) -> Tensors:
@@ -117,7 +127,7 @@ def pretrained_textures() -> Textures:
 def fit_measure(name: str, spec: ImageSpec, images: Tensor) -> Measure:
     if name == "parts":
         return pretrained_textures()
-    return Patches(words=learn_words(images)) if name == "patches" else EarlyLayers(name, spec, pretrained=True)
+    return learn_patches(images) if name == "patches" else EarlyLayers(name, spec, pretrained=True)
 
 
 def fit_descriptor(measure: Measure, blocks: list[Tensor], content: Tensor, settings: Cvae) -> Descriptor:

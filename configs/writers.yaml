@@ -1,0 +1,28 @@
+# Handwritten characters: whose hand it is.
+image: {size: 32, channels: 1, fit: letters, ground: visible}
+augment:
+  groups: [stroke, geometry]
+  aspect: 0.2
+  shear: 0.45
+  rotation: 10
+  elastic: 0.08
+contrastive:
+  method: simclr
+  steps: 1000
+  optimiser: adamw
+  learning_rate: 0.003
+  weight_decay: 0.05
+  temperature: 0.5
+cvae:
+  steps: 1000
+  style_dim: 32
+  decoder: mlp
+  learning_rate: 0.002
+  augment: false
+  refit: 0.125
+  error_values: 1024
+  kl_weight: 0.05
+  critic_width: 256
+  neighbourhood: auto
+  on_sphere: true
+  anchor: {descriptor: patches, weight: 100, from_partners: 0.5}
