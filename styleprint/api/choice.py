@@ -8,12 +8,14 @@ import numpy as np
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.images.formats.signs import unreadable_by_name
 from styleprint.images.listing import ImageFile, ImageFolder, read_listed
-from styleprint.images.reader import Pixels, decode
-from styleprint.images.spec import ImageSpec
+from styleprint.images.reader import decode
+from styleprint.images.traits import Traits, traits_of
 
 FEWEST_IMAGES = 20
-LOOKED_AT = 64
-GLYPH_SIDE = 160  # larger ink drawings are pages or sketches, not single characters
+LOOKED_AT = 192
+ENOUGH_PICTURES = 48  # to see that they are not ink
+SMALL_SIDE = 40  # ink this small loses nothing at 32 px, however intricate its script
+RULED_IN_PRINT = 0.18  # MNIST has 0.13, and type from 0.22
 
 
 class Choice(NamedTuple):
@@ -38,30 +40,44 @@ def sample_files(folder: Path, count: int) -> list[ImageFile]:
     return files
 
 
-def is_ink(pixels: Pixels) -> bool:
-    """Grey, with most pixels at the colour of the ground."""
-    small = ImageSpec(size=32, channels=3).fitted(pixels).astype(np.int16)
-    return bool(np.ptp(small, axis=2).mean() < 8 and (np.abs(small - np.median(small)) < 24).mean() > 0.5)
-
-
-def choose_recipe(folder: Path, files: list[ImageFile], gpus: int) -> Choice:
-    sides, inks = [], []
-    for file in files[: 4 * LOOKED_AT]:
+def look_at(folder: Path, files: list[ImageFile]) -> tuple[int, list[Traits]]:
+    """The usual shorter side of the first images that can be read, and their traits."""
+    sides, traits = [], []
+    for file in files[: 2 * LOOKED_AT]:
         try:
-            pixels = decode(read_listed(str(folder), file), 2 * GLYPH_SIDE, "visible")
+            pixels = decode(read_listed(str(folder), file), 320, "visible")
         except UnreadableImage as error:
             failure = f"{file.path}: {error}"
             continue
         sides.append(min(pixels.shape[:2]))
-        inks.append(is_ink(pixels))
-        if len(sides) == LOOKED_AT:
+        traits.append(traits_of(pixels))
+        if len(sides) == LOOKED_AT or (len(sides) == ENOUGH_PICTURES and not is_ink(traits)):
             break
     if not sides:
         raise UserError(f"the images in {folder} cannot be read; {failure}")
-    side = int(np.median(sides))
-    if np.mean(inks) > 0.8 and side <= GLYPH_SIDE:
-        reason = f"the images are {side} px of ink on a plain ground (for handwriting, give --config handwriting)"
-        return Choice("glyphs", [], reason)
-    size = 224 if gpus and side >= 224 else 128 if side > 64 else 64
+    return int(np.median(sides)), traits
+
+
+def is_ink(traits: list[Traits]) -> bool:
+    return bool(np.mean([one.is_ink for one in traits]) > 0.7)
+
+
+def are_letters(traits: list[Traits]) -> bool:
+    """A letter is a short stroke in one piece. An icon has more parts, and a sketch long, fine lines."""
+    usual = Traits(*np.median(traits, axis=0))
+    in_parts = np.mean([one.parts > 1 for one in traits])
+    return bool(in_parts < 0.2 and usual.stroke_length < 2.8 and 0.06 < usual.stroke_width < 0.3)
+
+
+def choose_recipe(folder: Path, files: list[ImageFile], gpus: int) -> Choice:
+    side, traits = look_at(folder, files)
+    if is_ink(traits) and (side <= SMALL_SIDE or are_letters(traits)):
+        ruled = np.mean([one.ruled for one in traits])
+        evidence = f"{ruled:.0%} of their outlines are level or upright"
+        if ruled < RULED_IN_PRINT:
+            return Choice("writers", [], f"the images are characters in handwriting, since only {evidence}")
+        return Choice("glyphs", [], f"the images are printed characters, since {evidence}")
+    size = 224 if gpus and side >= 224 else 128 if side > 96 else 96 if side > 64 else 64
     overrides = ["--image.size", str(size), *(["--content.size", "224"] if size == 224 else [])]
-    return Choice("photos", overrides, "the images are photos or artwork")
+    kind = "line drawings or icons" if is_ink(traits) else "photos or artwork"
+    return Choice("photos", overrides, f"the images are {kind}")
