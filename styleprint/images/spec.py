@@ -12,7 +12,7 @@ from styleprint.images.reader import Pixels, decode
 
 # A JPEG is decoded at no less than this multiple of the input size; closer, its block scaling shows as blur.
 DECODE_MARGIN = 1.5
-PAGE_SIDE = 768  # the same for letters, which may fill little of their image
+PAGE_SIDE = 512  # the same for letters, which may fill little of their image
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:

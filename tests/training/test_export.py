@@ -54,7 +54,7 @@ def test_the_graphs_run_on_bare_onnxruntime_and_match_pytorch(trained, shape_sha
 
 @torch.no_grad()
 def test_the_runners_vector_is_the_one_training_computes_from_the_shards(trained, model, shapes, tmp_path):
-    sizes = itertools.cycle([(90, 50), (20, 27), (64, 64), (33, 130)])
+    sizes = itertools.cycle([(60, 50), (20, 27), (64, 64), (33, 130)])
     for number, (file, size) in enumerate(zip(sorted(shapes.rglob("*.png"))[::10], sizes, strict=False)):
         image = Image.open(file).convert("RGB").resize(size)
         write(tmp_path / f"images/{number}.jpg", encoded(image, "JPEG" if number % 3 else "PNG"))
