@@ -29,6 +29,12 @@ def test_a_url_loses_its_credentials_and_query_and_nothing_else(place, secret, q
         assert redacted(message.format(url)) == message.format(f"https://{place}")
 
 
+def test_an_error_that_a_program_catches_has_no_signature_either():
+    with pytest.raises(UserError, match="do not pair up") as caught:
+        open_shards("http://127.0.0.1/{0..3.tar?sig=SECRET")
+    assert "SECRET" not in str(caught.value)
+
+
 def test_a_local_name_is_left_alone():
     assert redacted("me@work/a.jpg?w=300") == public("me@work/a.jpg?w=300") == "me@work/a.jpg?w=300"
 
