@@ -1,5 +1,5 @@
 # Handwritten characters: thickness, slant and proportions.
-image: {size: 32, channels: 1, fit: letters, ground: visible}
+image: {size: 32, channels: 1, fit: pad, ground: visible}
 augment:
   groups: [stroke, geometry]
   aspect: 0.2
@@ -25,7 +25,7 @@ cvae:
   kl_weight: 0.2
   mine_weight: 15
   critic_width: 256
-  neighbourhood: auto
+  neighbourhood: 0.07
   bank: 4096
   hsic_weight: 15
   emphasis: 0.5
