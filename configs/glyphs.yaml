@@ -24,4 +24,4 @@ cvae:
   critic_width: 256
   neighbourhood: auto
   on_sphere: true
-  anchor: {descriptor: patches, weight: 100, from_partners: 0.75}
+  anchor: {descriptor: patches, weight: 100, from_partners: 0.85}
