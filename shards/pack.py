@@ -27,7 +27,7 @@ def main() -> None:
         raise UserError(f"--held-out is a share from 0 to below 1, not {arguments.held_out}")
     packing = Packing(max_side=arguments.max_side, held_out=arguments.held_out, seed=arguments.seed)
     write_shards(folder_items(arguments.images, Labeller(arguments.labels, arguments.pattern)), arguments.out, packing)
-    say("For characters, give --config glyphs or --config handwriting instead.")
+    say("For characters, give --config glyphs or --config writers instead.")
     say_next("train --config photos --shards", arguments.out, "--run", run_named_after(arguments.out))
 
 

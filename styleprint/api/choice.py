@@ -8,10 +8,11 @@ import numpy as np
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.images.formats.signs import unreadable_by_name
 from styleprint.images.listing import ImageFile, ImageFolder, read_listed
+from styleprint.images.outline import Outline, outline_of
 from styleprint.images.reader import decode
-from styleprint.images.traits import Traits, traits_of
 
 FEWEST_IMAGES = 20
+FEWEST_CHARACTERS = 200  # their recipes start from nothing, and the picture recipe from the general model
 LOOKED_AT = 192
 ENOUGH_PICTURES = 48  # to see that they are not ink
 SMALL_SIDE = 40  # ink this small loses nothing at 32 px, however intricate its script
@@ -40,9 +41,9 @@ def sample_files(folder: Path, count: int) -> list[ImageFile]:
     return files
 
 
-def look_at(folder: Path, files: list[ImageFile]) -> tuple[int, list[Traits]]:
-    """The usual shorter side of the first images that can be read, and their traits."""
-    sides, traits = [], []
+def look_at(folder: Path, files: list[ImageFile]) -> tuple[int, list[Outline]]:
+    """The usual shorter side of the first images that can be read, and their outlines."""
+    sides, outlines = [], []
     for file in files[: 2 * LOOKED_AT]:
         try:
             pixels = decode(read_listed(str(folder), file), 320, "visible")
@@ -50,34 +51,36 @@ def look_at(folder: Path, files: list[ImageFile]) -> tuple[int, list[Traits]]:
             failure = f"{file.path}: {error}"
             continue
         sides.append(min(pixels.shape[:2]))
-        traits.append(traits_of(pixels))
-        if len(sides) == LOOKED_AT or (len(sides) == ENOUGH_PICTURES and not is_ink(traits)):
+        outlines.append(outline_of(pixels))
+        if len(sides) == LOOKED_AT or (len(sides) == ENOUGH_PICTURES and not is_ink(outlines)):
             break
     if not sides:
         raise UserError(f"the images in {folder} cannot be read; {failure}")
-    return int(np.median(sides)), traits
+    return int(np.median(sides)), outlines
 
 
-def is_ink(traits: list[Traits]) -> bool:
-    return bool(np.mean([one.is_ink for one in traits]) > 0.7)
+def is_ink(outlines: list[Outline]) -> bool:
+    return bool(np.mean([one.is_ink for one in outlines]) > 0.7)
 
 
-def are_letters(traits: list[Traits]) -> bool:
+def are_letters(outlines: list[Outline]) -> bool:
     """A letter is a short stroke in one piece. An icon has more parts, and a sketch long, fine lines."""
-    usual = Traits(*np.median(traits, axis=0))
-    in_parts = np.mean([one.parts > 1 for one in traits])
+    usual = Outline(*np.median(outlines, axis=0))
+    in_parts = np.mean([one.parts > 1 for one in outlines])
     return bool(in_parts < 0.2 and usual.stroke_length < 2.8 and 0.06 < usual.stroke_width < 0.3)
 
 
 def choose_recipe(folder: Path, files: list[ImageFile], gpus: int) -> Choice:
-    side, traits = look_at(folder, files)
-    if is_ink(traits) and (side <= SMALL_SIDE or are_letters(traits)):
-        ruled = np.mean([one.ruled for one in traits])
+    side, outlines = look_at(folder, files)
+    characters = is_ink(outlines) and (side <= SMALL_SIDE or are_letters(outlines))
+    if characters and len(files) >= FEWEST_CHARACTERS:
+        ruled = np.mean([one.ruled for one in outlines])
         evidence = f"{ruled:.0%} of their outlines are level or upright"
         if ruled < RULED_IN_PRINT:
             return Choice("writers", [], f"the images are characters in handwriting, since only {evidence}")
         return Choice("glyphs", [], f"the images are printed characters, since {evidence}")
     size = 224 if gpus and side >= 224 else 128 if side > 96 else 96 if side > 64 else 64
     overrides = ["--image.size", str(size), *(["--content.size", "224"] if size == 224 else [])]
-    kind = "line drawings or icons" if is_ink(traits) else "photos or artwork"
+    kind = "line drawings or icons" if is_ink(outlines) else "photos or artwork"
+    kind = f"characters, but their own recipes need {FEWEST_CHARACTERS}" if characters else kind
     return Choice("photos", overrides, f"the images are {kind}")

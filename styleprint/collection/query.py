@@ -12,9 +12,9 @@ from styleprint.base.hashing import digest_of
 from styleprint.collection.parts import as_vectors, part_file, part_of, read_part
 from styleprint.collection.stored import Collection
 from styleprint.images.listing import as_text
+from styleprint.images.outline import outline_of
 from styleprint.images.pictures import read_pieces
 from styleprint.images.reader import decode, read_file
-from styleprint.images.traits import traits_of
 
 
 class Query(NamedTuple):
@@ -72,7 +72,7 @@ def of_file(collection: Collection, file: Path, names: list[str]) -> Query:
         model = collection.cpu_model
         vectors = {name: rows[0] for name, rows in model.stored_vectors(read_pieces([file], model.spec), names).items()}
         if model.spec.fit == "letters":
-            misread = not traits_of(decode(read_file(file), model.spec.least_side, model.spec.ground)).is_ink
+            misread = not outline_of(decode(read_file(file), model.spec.least_side, model.spec.ground)).is_ink
     for path in possible_paths(collection, file):
         if path in twins:
             return Query(vectors, {path})

@@ -60,3 +60,10 @@ def test_the_recipe_follows_from_the_pixels(tmp_path, draw, side, recipe, colour
         write(tmp_path / f"{number}.png", images[number % 50])
     choice = choose_recipe(tmp_path, sample_files(tmp_path, 200), gpus=0)
     assert (choice.recipe, choice.overrides) == (recipe, ["--image.size", str(side)] * (recipe == "photos"))
+
+
+def test_a_few_characters_get_the_recipe_that_starts_from_the_general_model(shapes):
+    assert [choose_recipe(shapes, sample_files(shapes, count), gpus=0).recipe for count in (199, 200)] == [
+        "photos",
+        "glyphs",
+    ]

@@ -14,7 +14,7 @@ SIDE = 32
 LEVEL = 0.08  # the slope within which an edge is level or upright
 
 
-class Traits(NamedTuple):
+class Outline(NamedTuple):
     """Of an image's largest letter, or of all its ink if that is no text. Lengths are in the ink's longer side."""
 
     colours: float  # how far the image's colours stray from one line; 0 for one ink on one paper
@@ -50,12 +50,12 @@ def ruled(square: Pixels) -> float:
     return float(energy[np.minimum(across, down) < LEVEL * np.maximum(across, down)].sum() / (energy.sum() + 1e-6))
 
 
-def traits_of(pixels: Pixels) -> Traits:
+def outline_of(pixels: Pixels) -> Outline:
     ink = ink_of(at_most(pixels, LOOKED_AT_PIXELS))
     letter = max(cut(ink), key=np.sum, default=ink)
     solid, square = (letter > INK).view(np.uint8), placed(letter, SIDE)
     span, edge = max(*cv2.boundingRect(solid)[2:], 1), outline(letter)
-    return Traits(
+    return Outline(
         colours=colours(pixels),
         tones=float(((square > 48) & (square < 180)).sum()) / outline(square),
         parts=cv2.connectedComponents(solid)[0] - 1,
