@@ -26,9 +26,9 @@ def save_tensors(path: Path, tensors: Tensors, about: dict[str, Any]) -> None:
 
 def load_tensors(path: Path) -> tuple[Tensors, dict[str, Any]]:
     try:
-        with safe_open(path, "pt") as file:
+        with safe_open(path, "np") as file:  # for torch, it opens only names that are UTF-8
             about = parse_record((file.metadata() or {}).get("styleprint", "").encode(), "run", path)
-        return upgraded_tensors(safetensors.torch.load_file(path)), about
+        return upgraded_tensors(safetensors.torch.load(path.read_bytes())), about
     except SafetensorError as error:
         raise UserError(f"{path} is damaged ({error}). Delete it to go on from an earlier checkpoint.") from None
 

@@ -38,5 +38,5 @@ def test_images_runs_and_embeddings_may_have_latin_1_names(shapes, tmp_path):
         embedding = run("infer.embed", "--images", name, "--model", folder / "model", "--out", f"{name}s", **options)
         assert counted in embedding.stderr
     assert "_" in run("infer.search", "--embeddings", f"{name}s", "--query", "arc/1_00.png", **options).stdout
-    run("train.contrastive", "--shards", folder / "shards", "--run", f"{name} run", *TINY, **options)
+    run("train.cvae", "--shards", folder / "shards", "--run", f"{name} run", *TINY, **options)
     assert any((tmp_path / f"{name} run/tensorboard/contrastive").iterdir())

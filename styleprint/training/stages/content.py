@@ -36,7 +36,7 @@ def from_run(run: Run) -> ContentSource:
 def read_moco_weights(file: Path) -> Tensors:
     try:
         if file.suffix == ".safetensors":
-            stored: Any = safetensors.torch.load_file(file)
+            stored: Any = safetensors.torch.load(file.read_bytes())
         else:
             stored = torch.load(file, map_location="cpu", weights_only=True)
         weights = under(MOCO_PREFIX, stored.get("state_dict", stored))
