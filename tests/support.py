@@ -25,7 +25,13 @@ def command(module, *arguments):
 
 def run(module, *arguments, ok=True, env=None, cwd=None):
     result = subprocess.run(
-        command(module, *arguments), capture_output=True, text=True, env=os.environ | (env or {}), cwd=cwd, timeout=400
+        command(module, *arguments),
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        timeout=400,
     )
     assert (result.returncode == 0) == ok, result.stderr
     return result

@@ -31,10 +31,6 @@ def run_plainly(work: Callable[[], None]) -> None:
         work()
     except (UserError, OSError) as error:
         sys.exit(redacted(f"error: {error}"))
-    except UnicodeEncodeError as error:
-        if error.reason != "surrogates not allowed":  # which stand for the bytes of a name that is not UTF-8
-            raise
-        sys.exit(f"error: the name {error.object} is not UTF-8, which only images may have: rename it, or use another")
     except ModuleNotFoundError as error:
         sys.exit(f"error: {error}. Training and export need the train extra: pip install 'styleprint[train]'")
     except KeyboardInterrupt:

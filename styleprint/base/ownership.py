@@ -22,6 +22,8 @@ def own_record(folder: Path, kind: Format) -> dict[str, Any]:
 
 def refuse_foreign(folder: Path, kind: Format, allowed: tuple[str, ...] = ()) -> None:
     """Refuse an output folder that holds files, but not our record."""
+    if folder.is_file():
+        raise UserError(f"{folder} is a file: choose a new or empty folder")
     names = sorted(path.name for path in folder.iterdir()) if folder.exists() else []
     if RECORDS[kind][0] in names:
         own_record(folder, kind)

@@ -34,6 +34,7 @@ class ImageSpec:
             border; `crop` keeps the central square; `letters` finds the ink, cuts it into letters, and gives each
             one colour, size and place.
         ground: What transparent images lie on: `white`, or `visible`, which is grey for those that white would hide.
+            A recipe that does not say has `visible`; a stored model or run that does not say has `white`.
     """
 
     size: int = 32

@@ -1,6 +1,7 @@
 """Opening an ONNX graph on the device that was asked for, and on no other."""
 
 import ctypes
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -29,15 +30,24 @@ def gpu_count() -> int:
     return count.value if driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0 else 0
 
 
+class DiskName(os.PathLike[bytes]):
+    """As text, onnxruntime takes only names that are UTF-8; and it takes plain bytes for the graph itself."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def __fspath__(self) -> bytes:
+        return os.fsencode(self.path)
+
+
 def open_session(path: Path, provider: str | tuple[str, dict[str, object]]) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = ERRORS_ONLY
     options.intra_op_num_threads = usable_cores()
     options.add_session_config_entry("session.force_spinning_stop", "1")  # between batches the decoders need the cores
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
-    str(path).encode()  # onnxruntime needs a UTF-8 name, and this error says so where its own does not
     try:
-        return onnxruntime.InferenceSession(path, options, [provider], enable_fallback=False)
+        return onnxruntime.InferenceSession(DiskName(path), options, [provider], enable_fallback=False)
     except Exception as error:  # onnxruntime's errors have no base class of their own
         raise UserError(f"cannot open {path}: {' '.join(str(error).split())[:300]}") from None
 

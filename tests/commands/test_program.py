@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from styleprint.base.errors import UserError
-from styleprint.commands.program import Parser, add_label_arguments
-from tests.support import TINY, refusal, run
+from styleprint.commands.program import Parser, add_label_arguments, run_named_after
+from tests.support import TINY, run
 
 
 def parse(line):
@@ -27,16 +27,17 @@ def test_an_option_may_repeat_its_value():
 
 def test_images_runs_and_embeddings_may_have_latin_1_names(shapes, tmp_path):
     name = os.fsdecode(b"caf\xe9")
-    shutil.copytree(shapes, tmp_path / name)
-    options = {"cwd": tmp_path, "env": {"PYTHONIOENCODING": "utf-8"}}
-    run("styleprint", "--images", name, *TINY, **options)
-    (folder,) = (tmp_path / "runs").iterdir()
-    assert (folder / "report.html").exists()
-    shutil.copytree(folder / "model", tmp_path / f"{name} model")
-    assert "not UTF-8" in refusal("infer.embed", "--images", name, "--model", f"{name} model", **options)
-    for counted in ("240 embedded", "240 unchanged"):
-        embedding = run("infer.embed", "--images", name, "--model", folder / "model", "--out", f"{name}s", **options)
-        assert counted in embedding.stderr
-    assert "_" in run("infer.search", "--embeddings", f"{name}s", "--query", "arc/1_00.png", **options).stdout
-    run("train.cvae", "--shards", folder / "shards", "--run", f"{name} run", *TINY, **options)
-    assert any((tmp_path / f"{name} run/tensorboard/contrastive").iterdir())
+    shutil.copytree(shapes, tmp_path / name / name)
+    options = {"cwd": tmp_path / name, "env": {"PYTHONIOENCODING": "utf-8"}}
+    folder = tmp_path / name / f"{name} run"
+    run("styleprint", "--images", name, "--out", folder, *TINY, **options)
+    assert (folder / "report.html").exists() and any((folder / "tensorboard/cvae").iterdir())
+    outputs = ["--model", folder / "model", "--out", folder / "embeddings", "--with-content"]
+    assert "240 unchanged" in run("infer.embed", "--images", name, *outputs, **options).stderr
+    assert (
+        "_" in run("infer.search", "--embeddings", folder / "embeddings", "--query", "arc/1_00.png", **options).stdout
+    )
+
+
+def test_a_default_run_is_named_in_utf_8(tmp_path):
+    assert run_named_after(tmp_path / os.fsdecode(b"caf\xe9")).name == "caf\ufffd"

@@ -114,6 +114,7 @@ def test_other_data_or_foreign_files_at_the_output_are_refused(shapes, tmp_path)
     assert "seed was 0, now 1" in refusal("shards.pack", "--images", shapes, "--out", tmp_path / "out", "--seed", 1)
     write(tmp_path / "mine" / "thesis.tex", b"")
     assert "thesis.tex" in refusal("shards.pack", "--images", shapes, "--out", tmp_path / "mine")
+    assert "is a file" in refusal("shards.pack", "--images", shapes, "--out", tmp_path / "mine/thesis.tex")
 
 
 def test_an_empty_folder_is_refused_and_nothing_is_written(tmp_path):
