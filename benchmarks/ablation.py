@@ -13,7 +13,7 @@ from styleprint.data.loading import load_images
 from styleprint.method.augment.views import to_pixels
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.dataset import as_batch
-from styleprint.training.run import Run
+from styleprint.training.runs.run import Run
 from styleprint.training.stages import style
 from styleprint.training.stages.style import load_networks
 from styleprint.training.sweep import over_chunks

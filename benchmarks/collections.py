@@ -22,7 +22,7 @@ from benchmarks import looks
 from benchmarks.workspace import Workspace
 from styleprint.analysis.scores import Truth
 from styleprint.base.atomic import locked, replacing
-from styleprint.data.vocabulary import label_codes
+from styleprint.data.labels.vocabulary import label_codes
 
 Entries = Iterator[tuple[str, str, Path | Image.Image]]  # style, content, image
 

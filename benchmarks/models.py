@@ -12,8 +12,8 @@ from infer.evaluate import as_json
 from styleprint.analysis import evaluation
 from styleprint.runtime.model import Model
 from styleprint.training.export.folder import export_run
-from styleprint.training.recipes import load_config
-from styleprint.training.run import Run
+from styleprint.training.runs.recipes import load_config
+from styleprint.training.runs.run import Run
 from styleprint.training.stages.sequence import train_through
 
 # The paper's recipe at a CPU's size: the small networks, and a queue and momentum that suit so few steps.

@@ -15,7 +15,7 @@ from benchmarks.workspace import Workspace, print_table
 from styleprint.analysis.scores import neighbour_scores
 from styleprint.method.style import fusion
 from styleprint.method.style.smoothing import SmoothedTarget
-from styleprint.training.recipes import load_config
+from styleprint.training.runs.recipes import load_config
 
 CHANGES: dict[str, dict[str, Any]] = {
     "the target": {},

@@ -18,7 +18,7 @@ from styleprint.analysis.truth import find_truth, label_names
 from styleprint.data.catalogue import open_shards
 from styleprint.data.loading import load_images
 from styleprint.images.reader import Pixels
-from styleprint.training.recipes import load_config
+from styleprint.training.runs.recipes import load_config
 
 SEEDS = (0, 1, 2)
 WITH_EVERY_SEED = ("emoji", "paintings", "pipelines", "pacs")  # of the collections

@@ -16,8 +16,8 @@ import torch
 from benchmarks.commands import command, timed
 from benchmarks.workspace import Workspace
 from styleprint.collection.parts import as_vectors
-from styleprint.training.checkpoint import load_tensors
-from styleprint.training.run import STAGES, Run
+from styleprint.training.runs.checkpoint import load_tensors
+from styleprint.training.runs.run import STAGES, Run
 
 KILLS = 20
 JOB = [

@@ -13,7 +13,7 @@ from styleprint.base.atomic import locked, replacing, write_text
 from styleprint.base.hashing import stable_hash
 from styleprint.data.datasets.mnist import mnist_items
 from styleprint.data.datasets.source import Origin
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.plan import Item
 from styleprint.data.writer import INDEX, Packing, write_shards

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from styleprint.base.console import say_next
 from styleprint.commands.program import Parser, run_command
-from styleprint.training.run import DEFAULT_RUN, Run
+from styleprint.training.runs.run import DEFAULT_RUN, Run
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from styleprint.analysis.gallery import FIGURES
 from styleprint.base.console import say_next
 from styleprint.commands.options import add_model_options
 from styleprint.commands.program import Parser, add_label_arguments, add_overwrite_option, run_command
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.images.pictures import refuse_existing, write_picture
 from styleprint.report.figures import draw_figures, embed_sample
 from styleprint.runtime.model import Model

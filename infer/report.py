@@ -7,7 +7,7 @@ from styleprint.base.console import say_next
 from styleprint.collection.stored import Collection
 from styleprint.commands.options import add_collection_options
 from styleprint.commands.program import Parser, add_label_arguments, add_overwrite_option, positive, run_command
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.images.pictures import refuse_existing
 
 

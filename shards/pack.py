@@ -5,7 +5,7 @@ from pathlib import Path
 from styleprint.base.console import say, say_next
 from styleprint.base.errors import UserError
 from styleprint.commands.program import Parser, add_label_arguments, positive, run_command, run_named_after
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.writer import Packing, write_shards
 

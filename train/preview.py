@@ -6,7 +6,7 @@ from styleprint.base.console import say_next
 from styleprint.commands.program import add_overwrite_option, run_command
 from styleprint.commands.recipe_parser import RecipeParser
 from styleprint.images.pictures import refuse_existing, write_picture
-from styleprint.training.recipes import load_config
+from styleprint.training.runs.recipes import load_config
 
 
 def main() -> None:

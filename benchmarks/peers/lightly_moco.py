@@ -14,7 +14,7 @@ from torchvision.datasets import ImageFolder
 from benchmarks.peers.timing import time_loop
 from styleprint.method.networks.backbones import build_backbone
 from styleprint.training.cluster import Cluster
-from styleprint.training.recipes import load_config
+from styleprint.training.runs.recipes import load_config
 
 
 def main(images: str, workers: str, recipe: str, *overrides: str) -> None:

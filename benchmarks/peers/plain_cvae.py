@@ -13,7 +13,7 @@ from styleprint.method.networks.backbones import build_backbone
 from styleprint.method.networks.heads import mlp
 from styleprint.method.networks.painters import PAINTERS
 from styleprint.training.cluster import Cluster
-from styleprint.training.recipes import load_config
+from styleprint.training.runs.recipes import load_config
 
 
 def moco_views(size: int) -> Any:

@@ -13,7 +13,7 @@ from torchvision import transforms
 from torchvision.datasets import ImageFolder
 
 from styleprint.training.cluster import Cluster
-from styleprint.training.run import Run
+from styleprint.training.runs.run import Run
 from styleprint.training.stages.style import load_networks
 
 

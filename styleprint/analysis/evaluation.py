@@ -13,8 +13,8 @@ from styleprint.analysis.truth import find_truth, label_names
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.errors import UserError
 from styleprint.data.catalogue import open_shards, total, with_counts
+from styleprint.data.labels.vocabulary import label_codes
 from styleprint.data.loading import Loaded, load_images
-from styleprint.data.vocabulary import label_codes
 from styleprint.runtime.model import Model
 
 MAX_IMAGES = 50_000

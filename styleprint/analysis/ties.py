@@ -10,7 +10,7 @@ from styleprint.analysis.scores import group_sizes, same_share
 from styleprint.analysis.truth import label_names
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.neighbours import nearest_others
-from styleprint.data.vocabulary import label_codes
+from styleprint.data.labels.vocabulary import label_codes
 
 QUERIES = 3000
 PAIRS_SHOWN = 6

@@ -8,8 +8,8 @@ from styleprint.analysis.scores import Truth
 from styleprint.analysis.strokes import measure_strokes
 from styleprint.base.arrays import Indices
 from styleprint.base.errors import UserError
-from styleprint.data.labels import label_order
-from styleprint.data.vocabulary import label_codes
+from styleprint.data.labels.labeller import label_order
+from styleprint.data.labels.vocabulary import label_codes
 from styleprint.images.reader import Pixels
 
 Labels = Sequence[dict[str, str]]

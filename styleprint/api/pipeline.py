@@ -18,7 +18,7 @@ from styleprint.collection.sources import FolderSource, ShardSource
 from styleprint.collection.stored import Collection
 from styleprint.data.catalogue import open_shards
 from styleprint.data.known import prepare
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import file_items
 from styleprint.data.plan import without_split
 from styleprint.data.shard import read_shards
@@ -31,8 +31,8 @@ from styleprint.method.config import Config
 from styleprint.report.page import write_report
 from styleprint.report.survey import Survey, survey
 from styleprint.runtime.model import Model
-from styleprint.training.recipes import load_config
-from styleprint.training.run import STAGES, Run
+from styleprint.training.runs.recipes import load_config
+from styleprint.training.runs.run import STAGES, Run
 
 HELD_OUT = 0.05
 COMPARED = 64

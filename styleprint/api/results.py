@@ -9,7 +9,7 @@ from pathlib import Path
 from styleprint.base.atomic import replacing_together, sole_writer
 from styleprint.base.console import say
 from styleprint.base.hashing import digest_of_file
-from styleprint.training.run import Run
+from styleprint.training.runs.run import Run
 
 
 def free_names(run: Run, stem: str, *endings: str) -> list[Path]:

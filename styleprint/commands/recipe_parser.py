@@ -1,7 +1,7 @@
 """The parser of the commands that take a recipe. It needs the train extra."""
 
 from styleprint.commands.program import Parser
-from styleprint.training.recipes import key_parser, shipped_names
+from styleprint.training.runs.recipes import key_parser, shipped_names
 
 
 class RecipeParser(Parser):

@@ -6,7 +6,7 @@ from styleprint.base.console import say, say_next
 from styleprint.base.errors import UserError
 from styleprint.base.ranks import launched_place
 from styleprint.commands.recipe_parser import RecipeParser
-from styleprint.training.run import DEFAULT_RUN, Run, StageName
+from styleprint.training.runs.run import DEFAULT_RUN, Run, StageName
 
 
 def train_command(stage: StageName, description: str | None) -> None:

@@ -10,10 +10,10 @@ from braceexpand import braceexpand
 
 from styleprint.base.errors import UserError
 from styleprint.base.records import parse_record
+from styleprint.data.labels.splits import split_in
 from styleprint.data.layout import Layout, can_seek
 from styleprint.data.remote import is_remote, open_url, public, reason_of, without_query
 from styleprint.data.shard import Shard, read_shard
-from styleprint.data.splits import split_in
 
 TAR_ENDINGS = (".tar", ".tar.gz", ".tgz")
 MAX_SHARDS = 1_000_000

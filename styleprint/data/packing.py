@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.plan import Item
 from styleprint.images.listing import ImageFile, ImageFolder, read_listed
 

@@ -10,8 +10,8 @@ from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.hashing import stable_hash
 from styleprint.data.copies import Copies
-from styleprint.data.labels import label_order
-from styleprint.data.splits import split_named
+from styleprint.data.labels.labeller import label_order
+from styleprint.data.labels.splits import split_named
 
 SHARD_SIZES = (256, 5000)  # samples
 SHARDS_WANTED = 32

@@ -7,7 +7,7 @@ import numpy as np
 from styleprint.analysis.edits import edited
 from styleprint.analysis.gallery import COLUMNS, Embedded, gallery
 from styleprint.base.errors import UserError
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.images.reader import Pixels
 from styleprint.images.sampling import read_sample
 from styleprint.runtime.model import Model

@@ -15,7 +15,7 @@ from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.errors import UserError
 from styleprint.base.neighbours import nearest_others
 from styleprint.collection.stored import Collection
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.images.reader import Pixels
 from styleprint.report.atlas import flatten, grid_order
 from styleprint.report.samples import Rows, Shown, find_outliers, random_rows, read_images, read_rows

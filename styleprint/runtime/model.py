@@ -10,7 +10,7 @@ import numpy as np
 from styleprint.base.arrays import Indices, Vectors, unit
 from styleprint.base.errors import UserError
 from styleprint.base.ownership import own_record
-from styleprint.data.vocabulary import Vocabulary
+from styleprint.data.labels.vocabulary import Vocabulary
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
 from styleprint.images.words import pooled

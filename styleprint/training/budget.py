@@ -9,7 +9,7 @@ import torch
 
 from styleprint.method.config import Config, Stage
 from styleprint.training.cluster import Cluster
-from styleprint.training.run import StageName
+from styleprint.training.runs.run import StageName
 
 CONTRASTIVE_SHARE = 0.5  # of `minutes`
 CONTRASTIVE_SHARE_IF_CAPPED = 0.85  # where stage two has its most_steps

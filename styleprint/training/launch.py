@@ -10,7 +10,7 @@ from styleprint.base.console import run_plainly, say
 from styleprint.base.errors import UserError
 from styleprint.method.config import Config
 from styleprint.training.hardware import training_gpus
-from styleprint.training.run import Run
+from styleprint.training.runs.run import Run
 from styleprint.training.stages.sequence import train_through
 
 

@@ -19,11 +19,11 @@ from styleprint.method.config import Config, Stage
 from styleprint.method.objectives.objective import Objective
 from styleprint.training.board import Board
 from styleprint.training.budget import pace, worth_compiling
-from styleprint.training.checkpoint import load_tensors, restore_optimiser, save_tensors, training_state
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.feed import Feed, Position
 from styleprint.training.optimisers import rate_factor, set_rate
-from styleprint.training.run import Run, StageName, with_steps
+from styleprint.training.runs.checkpoint import load_tensors, restore_optimiser, save_tensors, training_state
+from styleprint.training.runs.run import Run, StageName, with_steps
 from styleprint.training.step import build_step
 
 CHECKPOINTS_KEPT = 2

@@ -10,11 +10,11 @@ from styleprint.api.pipeline import pack, run_everything
 from styleprint.base.errors import UserError
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.writer import Packing, write_shards
 from styleprint.training.export.folder import export_run
-from styleprint.training.run import Run
+from styleprint.training.runs.run import Run
 from tests.support import ROOT, TINY, encoded, noise, refusal, run, stored_styles, write
 
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from styleprint import StyleModel
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.writer import Packing, write_shards
 from styleprint.images.pictures import read_pictures
@@ -17,10 +17,10 @@ from styleprint.method.augment.views import to_pixels
 from styleprint.method.style.content import ContentSource
 from styleprint.method.style.descriptors import pretrained_textures
 from styleprint.method.style.textures import Textures
-from styleprint.training.checkpoint import load_tensors
 from styleprint.training.launch import train_in_processes
-from styleprint.training.recipes import load_config
-from styleprint.training.run import Run
+from styleprint.training.runs.checkpoint import load_tensors
+from styleprint.training.runs.recipes import load_config
+from styleprint.training.runs.run import Run
 from styleprint.training.stages.sequence import train_through
 from styleprint.training.stages.style import load_networks
 from tests.support import picture_scores, run, stored_styles

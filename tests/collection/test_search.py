@@ -12,7 +12,7 @@ from styleprint.collection.runner import embed_collection
 from styleprint.collection.search import search
 from styleprint.collection.sources import FolderSource, ShardSource
 from styleprint.collection.stored import Collection
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.writer import Packing, write_shards
 from styleprint.runtime.model import Model

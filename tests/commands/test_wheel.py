@@ -14,8 +14,8 @@ from tests.support import ROOT, TINY, users_project
 SEVERAL_RANKS = """
 from pathlib import Path
 from styleprint.training.launch import train_in_processes
-from styleprint.training.recipes import load_config
-from styleprint.training.run import Run
+from styleprint.training.runs.recipes import load_config
+from styleprint.training.runs.run import Run
 
 config = load_config("handwriting", [*{tiny}, "--content.source=labels", "--content.label=folder"])
 train_in_processes(Run(Path("runs/ranks")), config, "runs/mine/shards", processes=2)

@@ -1,7 +1,7 @@
 import pytest
 
 from styleprint.base.errors import UserError
-from styleprint.data.labels import Labeller, label_order
+from styleprint.data.labels.labeller import Labeller, label_order
 from tests.support import write
 
 TABLE = "path,item,lighting\na/café.jpg,cup,07\nb/2.jpg,pen,dim\n"

@@ -11,7 +11,7 @@ import webdataset
 from styleprint.base.errors import UserError
 from styleprint.data import writer
 from styleprint.data.catalogue import open_shards, total
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.shard import read_shards
 from styleprint.data.writer import Packing, write_shards

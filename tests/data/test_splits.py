@@ -8,7 +8,7 @@ import pytest
 
 from styleprint.base.hashing import stable_hash
 from styleprint.data.catalogue import open_shards, with_counts
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.loading import load_images
 from styleprint.data.packing import folder_items
 from styleprint.data.plan import Plan

@@ -7,8 +7,8 @@ from PIL import Image, ImageDraw
 from styleprint.api.model import pixels_of
 from styleprint.images.spec import ImageSpec
 from styleprint.images.storing import stored_form
-from styleprint.training.recipes import load_config, shipped_names
-from styleprint.training.run import Run
+from styleprint.training.runs.recipes import load_config, shipped_names
+from styleprint.training.runs.run import Run
 from tests.support import encoded, noise, write
 
 VISIBLE = ImageSpec(size=32, channels=3, ground="visible")

@@ -7,7 +7,7 @@ from torch.nn import functional as F
 
 from styleprint.method.networks import batchnorm
 from styleprint.method.objectives.moco import Moco
-from styleprint.training.recipes import load_config
+from styleprint.training.runs.recipes import load_config
 
 
 def moco_of(batch_size):

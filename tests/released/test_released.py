@@ -20,7 +20,7 @@ from styleprint.data.verification import verify
 from styleprint.method.augment.views import to_images
 from styleprint.runtime.model import Model
 from styleprint.training.export.folder import export_run, exported_networks, settled_config
-from styleprint.training.run import Run
+from styleprint.training.runs.run import Run
 from styleprint.training.stages.sequence import train_through
 from styleprint.training.stages.style import load_networks
 from tests.support import run, stored_styles, write

@@ -10,7 +10,7 @@ from styleprint.method.objectives.hsic import hsic
 from styleprint.method.objectives.methods import METHODS
 from styleprint.method.objectives.moco import info_nce
 from styleprint.training.cluster import Cluster
-from styleprint.training.recipes import load_config
+from styleprint.training.runs.recipes import load_config
 
 cluster = Cluster("fp32")
 torch.manual_seed(0)

@@ -7,7 +7,7 @@ import torchvision
 
 from styleprint.base.errors import UserError
 from styleprint.method.config import Content
-from styleprint.training.run import Run
+from styleprint.training.runs.run import Run
 from styleprint.training.stages.content import open_content
 
 

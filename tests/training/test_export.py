@@ -17,7 +17,7 @@ from styleprint.base.neighbours import nearest_others
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
 from styleprint.data.catalogue import open_shards
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.loading import load_images
 from styleprint.data.packing import folder_items
 from styleprint.data.shard import read_shards
@@ -25,8 +25,8 @@ from styleprint.data.writer import Packing, write_shards
 from styleprint.images.pictures import read_pictures
 from styleprint.method.augment.views import to_images, to_pixels
 from styleprint.training.export import folder, graphs
-from styleprint.training.recipes import load_config
-from styleprint.training.run import Run
+from styleprint.training.runs.recipes import load_config
+from styleprint.training.runs.run import Run
 from styleprint.training.stages.sequence import train_through
 from styleprint.training.stages.style import load_networks
 from tests.support import ROOT, TINY, command, encoded, refusal, run, stored_styles, write

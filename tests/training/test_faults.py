@@ -12,10 +12,10 @@ import torch
 from styleprint.base.atomic import locked
 from styleprint.base.errors import UserError
 from styleprint.method.objectives.simclr import Simclr
-from styleprint.training.checkpoint import load_tensors
 from styleprint.training.loop import Loop
-from styleprint.training.recipes import load_config
-from styleprint.training.run import STAGES, Run
+from styleprint.training.runs.checkpoint import load_tensors
+from styleprint.training.runs.recipes import load_config
+from styleprint.training.runs.run import STAGES, Run
 from styleprint.training.stages.sequence import train_through
 from tests.support import TINY, refusal, run
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 
 from styleprint.training.launch import train_in_processes
-from styleprint.training.recipes import load_config
-from styleprint.training.run import Run
+from styleprint.training.runs.recipes import load_config
+from styleprint.training.runs.run import Run
 from tests.support import ROOT, TINY, command, free_port, run
 
 LAUNCH = "accelerate.commands.launch"

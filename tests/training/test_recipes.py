@@ -1,7 +1,7 @@
 import pytest
 
 from styleprint.base.errors import UserError
-from styleprint.training.recipes import load_config, shipped_names
+from styleprint.training.runs.recipes import load_config, shipped_names
 from tests.support import refusal, write
 
 

@@ -10,7 +10,7 @@ import pytest
 from torch.distributed import HashStore
 
 from styleprint.training import network
-from styleprint.training.run import Run
+from styleprint.training.runs.run import Run
 from tests.support import ROOT, TINY, free_port, users_project, write
 
 SCONTROL = """

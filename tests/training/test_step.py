@@ -12,7 +12,7 @@ from styleprint.method.style.model import StyleNetworks
 from styleprint.method.style.prepared import observe, prepare
 from styleprint.training.cluster import Cluster
 from styleprint.training.optimisers import LARS_TRUST, build_optimiser, rate_factor
-from styleprint.training.recipes import load_config
+from styleprint.training.runs.recipes import load_config
 from styleprint.training.stages.monitors import feature_deviation
 from styleprint.training.step import Step
 

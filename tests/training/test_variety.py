@@ -3,8 +3,8 @@ import pytest
 from PIL import Image
 
 from styleprint.base.errors import UserError
-from styleprint.training.recipes import load_config
-from styleprint.training.run import STAGES, Run
+from styleprint.training.runs.recipes import load_config
+from styleprint.training.runs.run import STAGES, Run
 from styleprint.training.stages.sequence import train_through
 from tests.support import TINY, encoded, noise, refusal, tar_bytes, write
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from styleprint.base.errors import UserError
 from styleprint.data.datasets.source import Origin
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.plan import Item
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from styleprint.base.errors import UserError
 from styleprint.data.datasets.source import Origin, download
-from styleprint.data.labels import Labeller
+from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import folder_items
 from styleprint.data.plan import Item
 

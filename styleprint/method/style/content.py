@@ -6,7 +6,7 @@ from typing import Literal
 from torch import Tensor
 from torch.nn import functional as F
 
-from styleprint.data.vocabulary import Vocabulary
+from styleprint.data.labels.vocabulary import Vocabulary
 from styleprint.images.spec import ImageSpec
 from styleprint.method.augment.colour import luma
 from styleprint.method.augment.views import resized

@@ -10,9 +10,9 @@ import torch
 from styleprint.base.errors import UserError
 from styleprint.base.parallel import usable_cores
 from styleprint.data.catalogue import open_shards, total, with_counts
+from styleprint.data.labels.vocabulary import Vocabulary
 from styleprint.data.loading import Loaded, load_images, load_parts
 from styleprint.data.shard import Shard
-from styleprint.data.vocabulary import Vocabulary
 from styleprint.images.spec import ImageSpec
 from styleprint.method.batch import Batch
 from styleprint.method.config import Config

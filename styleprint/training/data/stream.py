@@ -14,8 +14,8 @@ from webdataset.filters import shuffle
 from styleprint.base.errors import UserError
 from styleprint.base.parallel import follow_parent
 from styleprint.data.catalogue import total
+from styleprint.data.labels.vocabulary import Vocabulary
 from styleprint.data.shard import Sample, Shard, read_shard
-from styleprint.data.vocabulary import Vocabulary
 from styleprint.images.decoding import decode_chunk
 from styleprint.images.spec import ImageSpec
 from styleprint.method.batch import Batch

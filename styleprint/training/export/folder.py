@@ -23,13 +23,13 @@ from styleprint.method.config import Config
 from styleprint.method.style.conditions import Neighbourhood
 from styleprint.method.style.model import StyleNetworks
 from styleprint.runtime.model import CONTENT_AXES, HALF_ENCODER, RECORD
-from styleprint.training.checkpoint import load_tensors
 from styleprint.training.export.graphs import CodesToImage, Exportable, ImageToContent, ImageToStyle, write_graph
 from styleprint.training.export.half import write_half
 from styleprint.training.export.imitation import imitate
 from styleprint.training.export.parity import check_parity
-from styleprint.training.recipes import plain
-from styleprint.training.run import Run
+from styleprint.training.runs.checkpoint import load_tensors
+from styleprint.training.runs.recipes import plain
+from styleprint.training.runs.run import Run
 from styleprint.training.stages.style import load_networks
 
 RELEASED_EXAMPLES = "examples.png"  # training images, which release 0.1 put in a model folder

@@ -14,7 +14,7 @@ from styleprint.data.loading import load_images
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.fidelity import fidelity
 from styleprint.runtime.model import HALF_ENCODER, Graph
-from styleprint.training.run import Run
+from styleprint.training.runs.run import Run
 
 HALVED = {"Conv", "Relu", "MaxPool", "Add"}  # the convolutional trunk; statistics and norms would overflow
 MEASURED_PIXELS = 2**20

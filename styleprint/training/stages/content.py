@@ -10,13 +10,13 @@ import torch
 from safetensors import SafetensorError
 
 from styleprint.base.errors import UserError
-from styleprint.data.vocabulary import Vocabulary
+from styleprint.data.labels.vocabulary import Vocabulary
 from styleprint.method.batch import Tensors, under
 from styleprint.method.config import Content
 from styleprint.method.networks.backbones import Timm, timm_model
 from styleprint.method.style.content import ContentPlan, ContentSource, timm_backbone
-from styleprint.training.checkpoint import load_tensors
-from styleprint.training.run import Run
+from styleprint.training.runs.checkpoint import load_tensors
+from styleprint.training.runs.run import Run
 
 MOCO_PREFIX = "module.encoder_q."
 MOCO_SIZE = 224

@@ -7,7 +7,7 @@ from styleprint.method.objectives.methods import METHODS
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.dataset import Dataset
 from styleprint.training.loop import Job
-from styleprint.training.run import Run
+from styleprint.training.runs.run import Run
 from styleprint.training.stages.monitors import ContrastiveMonitor, sample_size
 
 

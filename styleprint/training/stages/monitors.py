@@ -10,8 +10,8 @@ from styleprint.analysis.layouts import tile
 from styleprint.analysis.scores import knn_accuracy, neighbour_scores
 from styleprint.analysis.truth import find_truth, label_names
 from styleprint.base.arrays import Vectors
+from styleprint.data.labels.vocabulary import label_codes
 from styleprint.data.loading import Loaded
-from styleprint.data.vocabulary import label_codes
 from styleprint.images.reader import Pixels
 from styleprint.method.augment.views import to_images, to_pixels
 from styleprint.method.batch import Batch

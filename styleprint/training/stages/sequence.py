@@ -14,7 +14,7 @@ from styleprint.training.budget import LEAST_SHARE, stage_seconds
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.dataset import Dataset, Splits, open_splits
 from styleprint.training.loop import Loop
-from styleprint.training.run import STAGES, Run, StageName
+from styleprint.training.runs.run import STAGES, Run, StageName
 from styleprint.training.stages.contrastive import contrastive_job
 from styleprint.training.stages.style import style_job
 

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from styleprint.base.console import progress
 from styleprint.data.catalogue import total
+from styleprint.data.labels.vocabulary import scan_vocabulary
 from styleprint.data.loading import Loaded
-from styleprint.data.vocabulary import scan_vocabulary
 from styleprint.method.augment.views import resized, to_images, to_pixels
 from styleprint.method.batch import Batch, under
 from styleprint.method.config import Config, Cvae
@@ -21,11 +21,11 @@ from styleprint.method.style.descriptors import Measure, fit_measure
 from styleprint.method.style.examples import keep_examples
 from styleprint.method.style.model import StyleNetworks, decode_size
 from styleprint.method.style.prepared import Prepared, observe, prepare, restore
-from styleprint.training.checkpoint import load_tensors
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.dataset import Dataset, as_batch
 from styleprint.training.loop import Job
-from styleprint.training.run import Run
+from styleprint.training.runs.checkpoint import load_tensors
+from styleprint.training.runs.run import Run
 from styleprint.training.stages.content import from_labels, open_content
 from styleprint.training.stages.monitors import CvaeMonitor, sample_size
 from styleprint.training.sweep import over_chunks

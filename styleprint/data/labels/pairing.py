@@ -7,8 +7,8 @@ from pathlib import Path
 
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
-from styleprint.data.splits import split_in
-from styleprint.data.table import plain_path
+from styleprint.data.labels.splits import split_in
+from styleprint.data.labels.table import plain_path
 
 
 def as_prefix(folders: list[str]) -> str:

@@ -14,7 +14,7 @@ from styleprint.base.atomic import replacing
 from styleprint.base.errors import UserError
 from styleprint.base.records import VERSIONS, parse_record
 from styleprint.method.batch import Tensors, under
-from styleprint.training.upgrades import upgraded_tensors
+from styleprint.training.runs.upgrades import upgraded_tensors
 
 
 def save_tensors(path: Path, tensors: Tensors, about: dict[str, Any]) -> None:

@@ -16,7 +16,7 @@ from styleprint.base.records import refuse_changes, write_record
 from styleprint.base.release import __version__
 from styleprint.data.remote import is_remote, public
 from styleprint.method.config import Config
-from styleprint.training.recipes import load_config, plain, shipped_names, to_config
+from styleprint.training.runs.recipes import load_config, plain, shipped_names, to_config
 
 StageName = Literal["contrastive", "cvae"]
 STAGES: tuple[StageName, ...] = ("contrastive", "cvae")

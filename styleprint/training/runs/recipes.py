@@ -12,10 +12,10 @@ from jsonargparse import ArgumentError, ArgumentParser
 from styleprint.base.errors import UserError
 from styleprint.images.ground import Ground
 from styleprint.method.config import Config
-from styleprint.training.settings_file import read_settings
-from styleprint.training.upgrades import upgraded_recipe
+from styleprint.training.runs.settings_file import read_settings
+from styleprint.training.runs.upgrades import upgraded_recipe
 
-SHIPPED = Path(__file__).parents[2] / "configs"
+SHIPPED = Path(__file__).parents[3] / "configs"
 
 
 def shipped_names() -> list[str]:

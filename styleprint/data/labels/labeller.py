@@ -5,10 +5,10 @@ from pathlib import Path
 
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
-from styleprint.data.pairing import Pairing
-from styleprint.data.pattern import PathPattern
-from styleprint.data.splits import TopFolders
-from styleprint.data.table import LabelTable
+from styleprint.data.labels.pairing import Pairing
+from styleprint.data.labels.pattern import PathPattern
+from styleprint.data.labels.splits import TopFolders
+from styleprint.data.labels.table import LabelTable
 
 Labels = dict[str, str]
 
