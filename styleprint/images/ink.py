@@ -11,6 +11,7 @@ JUDGED_PIXELS = 96 * 96  # paper is smooth, so a small copy shows it
 PLAIN_BORDER = 0.9  # a border with this share of one level is all paper
 STRAY = 0.2  # of the contrast: a pixel that is further from the paper is ink
 NOISE_FLOOR = 2.0  # deviations
+FAINTEST = 12  # grey levels from the paper: anything fainter is its grain, and must not be raised to ink
 NOISY = 0.03  # of the contrast
 INKINESS = (4.8, -4.8, -5.6, -1.7)  # by logistic regression on tight crops of glyphs and words; right for 98%
 
@@ -26,7 +27,7 @@ def ink_of(pixels: Pixels) -> Pixels:
     if paper == 0 and high == 255:
         return grey
     contrast = high - paper if high - paper >= paper - low else low - paper
-    gain = 255 / contrast if contrast else 0
+    gain = 255 / contrast if abs(contrast) >= FAINTEST else 0
     ink: Any = cv2.addWeighted(grey, gain, grey, 0, -paper * gain)
     return ink
 
@@ -102,6 +103,8 @@ def off_uneven_paper(grey: Pixels) -> Pixels:
         level = sign * (small - surface)
     size = grey.shape[::-1]
     ink = sign * (grey - cv2.resize(surface, size))
+    if ink.max() < FAINTEST:
+        return np.zeros_like(grey)
     on_paper = cv2.resize(paper.view(np.uint8), size, interpolation=cv2.INTER_NEAREST).view(bool)
     if grey.size > JUDGED_PIXELS and ink[on_paper].std() > NOISY * level.max():
         ink = cv2.medianBlur(ink, 3)
