@@ -26,6 +26,7 @@ BRIEF = [
 ROWS = {
     "resnet50-imagenet": ("paper/imagenette", "imagenet"),
     "resnet50-12mp": ("paper/imagenette", "12mp"),
+    "viewpoint-imagenet": ("viewpoint", "imagenet"),
     "photos-imagenet": ("photos", "imagenet"),
     "handwriting-png": ("handwriting", "png"),
     "glyphs-png": ("glyphs", "png"),
