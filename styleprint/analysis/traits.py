@@ -9,15 +9,48 @@ from styleprint.analysis.strokes import measure_strokes
 from styleprint.base.arrays import Vectors
 from styleprint.images.reader import Pixels
 
-TRAITS = (
-    *("brightness", "contrast", "sharpness", "grain", "flat areas", "amount of detail", "side light", "vignetting"),
-    *("saturation", "warmth", "green tint", "colour noise"),
-    *("stroke weight", "slant", "width of the figure", "height of the figure"),
-)
+# What is measured -> the words for less of it, and for more.
+WORDS = {
+    "brightness": ("darker", "brighter"),
+    "contrast": ("lower in contrast", "higher in contrast"),
+    "sharpness": ("softer", "sharper"),
+    "grain": ("smoother", "grainier"),
+    "flat areas": ("more textured", "flatter"),
+    "amount of detail": ("plainer", "busier"),
+    "side light": ("lighter on the right", "lighter on the left"),
+    "vignetting": ("lighter at the edges", "darker at the edges"),
+    "blockiness": ("less compressed", "more compressed"),
+    "plain background": ("less often on a plain background", "more often on a plain background"),
+    "saturation": ("greyer", "more colourful"),
+    "warmth": ("cooler", "warmer"),
+    "green tint": ("more magenta", "greener"),
+    "colour noise": ("smoother in colour", "noisier in colour"),
+    "stroke weight": ("thinner", "bolder"),
+    "slant": ("leaning more to the right", "leaning more to the left"),
+    "width of the figure": ("narrower", "wider"),
+    "height of the figure": ("shorter", "taller"),
+}
+TRAITS = tuple(WORDS)
+OF_A_FIGURE = slice(TRAITS.index("stroke weight"), None)  # these mean something only on a plain background
 
 
 def size_of(values: Any) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
+
+
+def blockiness(grey: Vectors) -> float:
+    """How strongly small steps recur at one spacing, as at the seams of JPEG's blocks, at whatever scale."""
+    peaks = []
+    for lines in (grey, grey.T):
+        profile = np.log1p(np.abs(np.diff(lines, axis=1))).mean(axis=0)
+        power = np.abs(np.fft.rfft(np.diff(profile)))[len(profile) // 10 :] + 1e-2
+        peaks.append(np.log(power.max() / np.median(power)))
+    return float(min(peaks))
+
+
+def plain_share(grey: Vectors) -> float:
+    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    return float((np.abs(border - np.median(border)) < 6).mean())
 
 
 def tone_and_texture(grey: Vectors) -> list[float]:
@@ -32,6 +65,8 @@ def tone_and_texture(grey: Vectors) -> list[float]:
         np.abs(coarse).mean(),
         np.log((grey[:, :half].mean() + 8) / (grey[:, half:].mean() + 8)),
         np.log((grey[rim:-rim, rim:-rim].mean() + 8) / (grey.mean() + 8)),
+        blockiness(grey),
+        plain_share(grey),
     ]
 
 
@@ -55,4 +90,12 @@ def measure_traits(images: Pixels) -> Vectors:
         grey = image if image.shape[2] == 1 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)[..., None]
         figure = measure_strokes(grey[None])[0]
         rows.append([*tone_and_texture(grey[..., 0].astype(np.float32)), *colour(image.astype(np.float32)), *figure])
-    return np.array(rows, np.float32)
+    return np.array(rows, np.float32).reshape(-1, len(TRAITS))
+
+
+def ranked(traits: Vectors) -> Vectors:
+    """Each column as centred ranks of unit variance, so that a few extreme images weigh no more than others."""
+    columns = [np.unique(column, return_inverse=True, return_counts=True)[1:] for column in traits.T]
+    ranks = np.stack([(counts.cumsum() - counts / 2)[place] for place, counts in columns], axis=1) - len(traits) / 2
+    scaled: Vectors = (ranks / np.maximum(ranks.std(axis=0), 1e-6)).astype(np.float32)
+    return scaled

@@ -3,9 +3,8 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
-from styleprint.analysis.traits import TRAITS
+from styleprint.analysis.traits import TRAITS, ranked
 from styleprint.base.arrays import Indices, Vectors, unit
 from styleprint.base.neighbours import NEIGHBOURS, nearest_others
 
@@ -44,13 +43,6 @@ class Verdict(NamedTuple):
             f"  {MARKS[check.level]}  {check.name:<12} {check.value:5.2f}  {check.finding}" for check in self.checks
         )
         return "\n".join([f"Verdict: {self.headline}.", *lines, f"  {self.advice}"])
-
-
-def ranked(traits: Vectors) -> Vectors:
-    """Each column as centred ranks of unit variance, so that a few extreme images weigh no more than others."""
-    ranks = rankdata(traits, axis=0) - (len(traits) + 1) / 2
-    scaled: Vectors = (ranks / np.maximum(ranks.std(axis=0), 1e-6)).astype(np.float32)
-    return scaled
 
 
 def variety_check(styles: Vectors, neighbours: Indices) -> Check:

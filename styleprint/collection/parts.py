@@ -71,6 +71,10 @@ def read_part(file: Any, columns: list[str] | None = None, verify: bool = False)
     return table
 
 
+def count_rows(file: Path) -> int:
+    return len(read_part(file, ["size"]))
+
+
 def rows_of(table: Any) -> list[Row]:
     return list(map(Row, *(table[name].to_pylist() for name in Row._fields)))
 

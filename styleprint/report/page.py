@@ -53,7 +53,7 @@ def contact_sheets(found: Survey) -> list[list[int]]:
 def write_report(found: Survey, page: Path, table: Path, table_name: str) -> None:
     """Write the page and the cluster table. The caller puts them in place together, the table as `table_name`."""
     collection = found.collection
-    sizes = write_assignments(collection, found.rows.outdated, found.clusters.centres, table)
+    sizes = write_assignments(found.current, found.clusters.centres, table)
     failures = collection.failures()
     environment = jinja2.Environment(loader=TEMPLATES, autoescape=True, trim_blocks=True)
     environment.filters |= {"count": "{:,}".format, "percent": "{:.0%}".format, "url": figure_url}

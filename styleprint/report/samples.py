@@ -1,19 +1,16 @@
 """The rows of a collection that a report analyses, and the images that it shows."""
 
 import math
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
+from styleprint.answers.sample import Current, Rows, in_reach
 from styleprint.base.arrays import Indices, Vectors, sample_rows
-from styleprint.base.console import progress, say
+from styleprint.base.console import progress
 from styleprint.base.errors import UserError
 from styleprint.base.neighbours import nearest
-from styleprint.collection.parts import as_vectors, read_part
 from styleprint.collection.stored import Collection
-from styleprint.data.remote import is_remote
 from styleprint.images.reader import Pixels
 from styleprint.runtime.model import Model
 
@@ -24,15 +21,6 @@ OUTLIERS = 48
 OUTLIER_REFERENCE = 10_000
 
 
-class Rows(NamedTuple):
-    paths: list[str]
-    styles: Vectors
-    contents: Vectors | None
-    mean_size: float
-    total: int  # in the whole collection
-    outdated: set[str]  # the paths of the rows that are left out of all else
-
-
 class Shown(NamedTuple):
     rows: Indices
     paths: list[str]
@@ -40,44 +28,13 @@ class Shown(NamedTuple):
     missing: int
 
 
-def count_current(collection: Collection) -> tuple[int, set[str]]:
-    """How many rows are those of the images as they are now, and the paths of the others."""
-    if not (collection.at_hand or is_remote(collection.root)):
+def read_rows(current: Current) -> Rows:
+    collection = current.collection
+    if not in_reach(collection):
         raise UserError(
             f"the images are no longer at {collection.root}.\nIf they have moved, run: {collection.remedy()}"
         )
-    stored, outdated = 0, set()
-    with progress("checking images", len(collection.parts), "part") as bar:
-        for part in collection.parts:
-            table = read_part(part, collection.checked_columns)
-            stored += len(table)
-            outdated |= collection.outdated(table)
-            bar.update()
-    if len(outdated) == stored:
-        raise UserError(f"every image is gone or has changed since it was embedded.\nRun: {collection.remedy()}")
-    if outdated:
-        say(f"Left out {len(outdated):,} images that are gone or have changed. Run: {collection.remedy()}")
-    return stored - len(outdated), outdated
-
-
-def current_parts(collection: Collection, outdated: set[str], columns: list[str]) -> Iterator[Any]:
-    for part in collection.parts:
-        table = read_part(part, columns)
-        if outdated:
-            table = table.filter([path not in outdated for path in table["path"].to_pylist()])
-        if len(table):
-            yield table
-
-
-def read_rows(collection: Collection) -> Rows:
-    """All current rows, or the same share of each part."""
-    total, outdated = count_current(collection)
-    columns = ["path", "size", "style", *["content"] * collection.manifest["with_content"]]
-    parts = current_parts(collection, outdated, columns)
-    table = pa.concat_tables(part.take(sample_rows(len(part), -(-len(part) * ANALYSED // total))) for part in parts)
-    contents = as_vectors(table["content"]) if "content" in columns else None
-    mean_size = float(np.mean(table["size"].to_pylist()))
-    return Rows(table["path"].to_pylist(), as_vectors(table["style"]), contents, mean_size, total, outdated)
+    return current.sample(ANALYSED)
 
 
 def find_outliers(styles: Vectors) -> Indices:

@@ -11,6 +11,7 @@ from styleprint.analysis.gallery import rows_and_columns
 from styleprint.analysis.ties import Tie, find_ties
 from styleprint.analysis.traits import measure_traits
 from styleprint.analysis.verdict import Verdict, judge
+from styleprint.answers.sample import Current, Rows
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.errors import UserError
 from styleprint.base.neighbours import nearest_others
@@ -18,7 +19,7 @@ from styleprint.collection.stored import Collection
 from styleprint.data.labels.labeller import Labeller
 from styleprint.images.reader import Pixels
 from styleprint.report.atlas import flatten, grid_order
-from styleprint.report.samples import Rows, Shown, find_outliers, random_rows, read_images, read_rows
+from styleprint.report.samples import Shown, find_outliers, random_rows, read_images, read_rows
 from styleprint.runtime.model import Model
 
 MAX_CLUSTERS = 200
@@ -29,6 +30,7 @@ COMPUTED_CONTENT = 1000  # images shown, if a large content encoder has to run o
 
 class Survey(NamedTuple):
     collection: Collection
+    current: Current
     model: Model
     rows: Rows
     clusters: Clusters
@@ -54,9 +56,10 @@ def draw_figures(model: Model, images: Pixels, styles: Vectors, contents: Vector
 def survey(collection: Collection, model: Model, labeller: Labeller, cluster_count: int | None = None) -> Survey:
     if cluster_count and cluster_count > MAX_CLUSTERS:
         raise UserError(f"a report shows at most {MAX_CLUSTERS} clusters")
-    rows = read_rows(collection)
+    current = Current(collection)
+    rows = read_rows(current)
     root = None if collection.manifest["source"] == "shards" else Path(collection.root)
-    labels = list(labeller(rows.paths, root, sample=len(rows.paths) < rows.total))
+    labels = list(labeller(rows.paths, root, sample=len(rows.paths) < len(current)))
     clusters = find_clusters(rows.styles, cluster_count)
     members = assign(rows.styles, clusters.centres)
 
@@ -77,6 +80,7 @@ def survey(collection: Collection, model: Model, labeller: Labeller, cluster_cou
     fair = np.isin(shown.rows, drawn)  # without the outliers that were added
     return Survey(
         collection,
+        current,
         model,
         rows,
         clusters,
