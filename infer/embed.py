@@ -5,7 +5,7 @@ from pathlib import Path
 from styleprint.base.console import say, say_next
 from styleprint.collection.parts import DEFAULT_EMBEDDINGS
 from styleprint.collection.runner import embed_collection
-from styleprint.collection.sources import FolderSource, ListSource, ShardSource, Source
+from styleprint.collection.sources import ListSource, ShardSource, Source, open_images
 from styleprint.commands.options import add_model_options
 from styleprint.commands.program import Parser, add_prune_option, run_command
 from styleprint.runtime.device_jpegs import DeviceJpegs
@@ -33,7 +33,7 @@ def main() -> None:
         say("This is the demo model, which knows only printed letters. For your own: styleprint --images DIR")
     source: Source
     if arguments.images:
-        source = FolderSource(arguments.images)
+        source = open_images(arguments.images)
     else:
         source = ListSource(arguments.list) if arguments.list else ShardSource(arguments.shards)
     jpegs = DeviceJpegs(model.spec, model.style_encoder.device) if arguments.gpu_decode else None

@@ -128,6 +128,11 @@ class FolderSource(FileSource):
         self.ignored = self.folder.ignored
 
 
+def open_images(src: Path) -> Source:
+    """What `--images` names."""
+    return FolderSource(src)
+
+
 class ListSource(FileSource):
     """One path on each line. Relative paths start at the working directory, as those that `find` prints do."""
 

@@ -3,7 +3,7 @@
 import json
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from styleprint.data.remote import is_remote
 from styleprint.data.shard import read_shards
 from styleprint.images.decoding import Decoded, chunked, decode_ahead
 from styleprint.images.listing import as_name
-from styleprint.images.reader import Pixels, read_file
+from styleprint.images.reader import read_file
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.general.folder import GENERAL
 from styleprint.runtime.model import Model
@@ -119,7 +119,24 @@ class Collection:
             hash((entry.file.path, mark)) for entry in source.entries() for mark in (entry.sha256, entry.file.stamp)
         }
 
+    def reader(self, paths: Sequence[str]) -> Callable[[str], bytes]:
+        """Gives the bytes of any of `paths`, in any thread. For several images, it is much faster than `read`."""
+        if not self.packed:
+            return self.read
+        wanted = set(paths)
+        samples = read_shards(open_shards(self.root).shards)
+        packed = {sample.path: sample.data for sample in samples if sample.path in wanted}
+
+        def read(path: str) -> bytes:
+            if path not in packed:
+                raise UnreadableImage("it is no longer in the shards")
+            return packed[path]
+
+        return read
+
     def read(self, path: str) -> bytes:
+        if self.packed:
+            return self.reader([path])(path)
         if not os.path.isfile(location := self.location(path)):  # opening a pipe would wait for ever
             raise UnreadableImage("there is no such file")
         return read_file(location)
@@ -136,17 +153,5 @@ class Collection:
 
     def images(self, paths: Sequence[str], spec: ImageSpec) -> Iterator[Decoded[str]]:
         """The images at `paths`, in that order. Those that are gone are failures."""
-        packed = None
-        if self.packed:
-            wanted = set(paths)
-            samples = read_shards(open_shards(self.root).shards)
-            packed = {sample.path: sample.data for sample in samples if sample.path in wanted}
-
-        def fit(path: str) -> Pixels:
-            if packed is None:
-                return spec.read(self.read(path))
-            if path not in packed:
-                raise UnreadableImage("it is no longer in the shards")
-            return spec.read(packed[path])
-
-        return decode_ahead(chunked(paths, spec), fit, spec)
+        read = self.reader(paths)
+        return decode_ahead(chunked(paths, spec), lambda path: spec.read(read(path)), spec)

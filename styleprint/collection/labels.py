@@ -1,0 +1,56 @@
+"""The labels of a collection's rows: from a table or a pattern, else those that its images came with."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from styleprint.collection.parts import read_part
+from styleprint.collection.stored import Collection
+from styleprint.data.catalogue import open_shards
+from styleprint.data.labels.columns import ByFolder, ByPath
+from styleprint.data.labels.labeller import Labeller
+from styleprint.data.shard import read_shards
+
+
+class Paths:
+    """Those of all rows, without the `prefix`, a part at a time and as often as they are needed."""
+
+    def __init__(self, collection: Collection, prefix: str = "") -> None:
+        self.parts, self.prefix = collection.parts, prefix
+
+    def __iter__(self) -> Iterator[str]:
+        for part in self.parts:
+            paths = read_part(part, ["path"])["path"].to_pylist()
+            yield from (path.removeprefix(self.prefix) for path in paths) if self.prefix else paths
+
+
+def given_labels(collection: Collection, labeller: Labeller) -> ByPath:
+    root = None if collection.packed else Path(collection.root)
+    # A list may name its files in full, while tables and patterns start at their folder.
+    listed = collection.manifest["source"] == "list" and not (labeller.pattern and labeller.pattern.is_absolute)
+    below_root = Paths(collection, collection.root.rstrip("/") + "/" if listed else "")
+    return ByPath(zip(Paths(collection), labeller(below_root, root), strict=True))
+
+
+def own_labels(collection: Collection) -> Callable[[Sequence[str]], Any]:
+    if collection.packed and (catalogue := open_shards(collection.root)).labels != ["folder"]:
+        several = len(catalogue.splits) > 1
+        stored = ByPath(
+            (sample.path, sample.labels | ({"split": split} if several else {}))
+            for split, shards in catalogue.splits.items()
+            for sample in read_shards(shards)
+        )
+        if set(stored.table.column_names) - {"split"}:
+            return stored
+    return ByFolder(Paths(collection))
+
+
+class Labels:
+    def __init__(self, collection: Collection, labeller: Labeller) -> None:
+        """Says which rows have no label. A table or a pattern that fits none is an error."""
+        given = labeller.table or labeller.pattern
+        self.columns = given_labels(collection, labeller) if given else own_labels(collection)
+
+    def of(self, paths: Sequence[str]) -> Any:
+        """An Arrow table with a string column for each label, the same in every call. With no labels it is empty."""
+        return self.columns(paths)
