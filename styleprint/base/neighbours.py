@@ -47,3 +47,13 @@ def k_means(vectors: Vectors, count: int, seed: int = 0, rounds: int = 20, tries
     search = faiss.Kmeans(vectors.shape[1], count, niter=rounds, nredo=tries, seed=seed, min_points_per_centroid=1)
     search.train(vectors)
     return np.asarray(search.centroids)
+
+
+def settled(vectors: Vectors, centres: Vectors, rounds: int = 20) -> Vectors:
+    """Where k-means takes `centres`."""
+    import faiss
+
+    everything = {"min_points_per_centroid": 1, "max_points_per_centroid": len(vectors)}
+    search = faiss.Kmeans(vectors.shape[1], len(centres), niter=rounds, **everything)
+    search.train(vectors, init_centroids=centres)
+    return np.asarray(search.centroids)
