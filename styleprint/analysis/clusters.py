@@ -26,7 +26,9 @@ def assign(vectors: Vectors, centres: Vectors) -> Indices:
 
 
 def squared_distances(vectors: Vectors, centres: Vectors) -> Vectors:
-    squares: Vectors = np.square(vectors).sum(axis=1)[:, None] - 2 * vectors @ centres.T + np.square(centres).sum(axis=1)
+    squares: Vectors = (
+        np.square(vectors).sum(axis=1)[:, None] - 2 * vectors @ centres.T + np.square(centres).sum(axis=1)
+    )
     return squares.clip(0)
 
 
