@@ -11,7 +11,10 @@ from styleprint.base.arrays import Vectors
 MOST_WORDS = 3
 LEAST_SIZE = 0.25
 SURE = 3.0  # standard errors; among so many traits, some differ by two through chance
-FIGURES = 0.8  # the usual image's share of plain background, from which it is a figure on a ground
+FIGURES = 0.7  # the share of a border that is plain, from which an image is a figure on a ground
+# These follow from most other changes, so another trait that says nearly as much is named first.
+FOLLOWING = dict.fromkeys(("flat areas", "amount of detail", "colour noise", "blockiness"), 0.6)
+FOLLOWING |= dict.fromkeys(("saturation", "green tint", "plain background"), 0.8)
 UNNAMED = "unlike the others in a way that no plain measure shows"
 
 
@@ -32,7 +35,7 @@ def changes_along(traits: Vectors, places: Vectors) -> list[Difference]:
     if len(traits) < 4:
         return []
     values, along = ranked(traits).astype(np.float64), ranked(places[:, None])[:, 0].astype(np.float64)
-    if np.median(traits[:, TRAITS.index("plain background")]) < FIGURES:
+    if np.quantile(traits[:, TRAITS.index("plain background")], 0.25) < FIGURES:
         values[:, OF_A_FIGURE] = 0
     together = along @ values / len(values)
     # With two groups, a trait that parts them wholly still has a correlation below 1.
@@ -41,8 +44,10 @@ def changes_along(traits: Vectors, places: Vectors) -> list[Difference]:
     found: list[Difference] = []
     while len(found) < MOST_WORDS:
         news = np.where(left * together > 0, np.minimum(np.abs(left), np.abs(together)), 0)
+        news[news < SURE / len(values) ** 0.5] = 0
+        news *= [FOLLOWING.get(trait, 1) for trait in TRAITS]
         best = int(news.argmax())
-        if news[best] < max(SURE / len(values) ** 0.5, LEAST_SIZE * ceiling):
+        if news[best] <= LEAST_SIZE * ceiling:
             break
         found.append(Difference(TRAITS[best], float(np.clip(together[best] / ceiling, -1, 1))))
         slopes = noise[:, best] @ noise / (noise[:, best] @ noise[:, best] + 1e-9)

@@ -20,6 +20,7 @@ WORDS = {
     "side light": ("lighter on the right", "lighter on the left"),
     "vignetting": ("lighter at the edges", "darker at the edges"),
     "blockiness": ("less compressed", "more compressed"),
+    "frame": ("less often framed", "more often framed"),
     "plain background": ("less often on a plain background", "more often on a plain background"),
     "saturation": ("greyer", "more colourful"),
     "warmth": ("cooler", "warmer"),
@@ -42,10 +43,18 @@ def blockiness(grey: Vectors) -> float:
     """How strongly small steps recur at one spacing, as at the seams of JPEG's blocks, at whatever scale."""
     peaks = []
     for lines in (grey, grey.T):
-        profile = np.log1p(np.abs(np.diff(lines, axis=1))).mean(axis=0)
-        power = np.abs(np.fft.rfft(np.diff(profile)))[len(profile) // 10 :] + 1e-2
-        peaks.append(np.log(power.max() / np.median(power)))
+        steps = np.abs(np.diff(lines, axis=1))
+        seams = (steps[:, 1:-1] / (steps[:, :-2] + steps[:, 1:-1] + steps[:, 2:] + 2)).mean(axis=0)
+        amounts = np.abs(np.fft.rfft((seams - seams.mean()) * np.hanning(len(seams))))
+        peaks.append(amounts[len(seams) // 10 :].max() / len(seams))
     return float(min(peaks))
+
+
+def frame(grey: Vectors) -> float:
+    """The strongest straight edge that runs along two opposite sides."""
+    rim = max(2, len(grey) // 5)
+    edges = [np.median(np.abs(lines[2:] - lines[:-2]), axis=1) for lines in (grey, grey.T)]
+    return float(max(min(edge[:rim].max(), edge[-rim:].max()) / (np.median(edge) + 4) for edge in edges))
 
 
 def plain_share(grey: Vectors) -> float:
@@ -58,14 +67,15 @@ def tone_and_texture(grey: Vectors) -> list[float]:
     fine, coarse, half, rim = np.abs(grey - soft), soft - softer, len(grey) // 2, len(grey) // 4
     return [
         grey.mean(),
-        grey.std(),
+        grey.std() / (grey.mean() + 8) ** 0.5,
         np.log((size_of(fine) + 0.1) / (size_of(coarse) + 0.1)),
-        np.log(np.median(fine) + 0.1),
+        np.log(np.sort(cv2.blur(fine, (8, 8))[4::8, 4::8], axis=None)[: len(grey) // 4].mean() + 0.1),
         (fine < 0.3).mean(),
         np.abs(coarse).mean(),
         np.log((grey[:, :half].mean() + 8) / (grey[:, half:].mean() + 8)),
         np.log((grey[rim:-rim, rim:-rim].mean() + 8) / (grey.mean() + 8)),
         blockiness(grey),
+        frame(grey),
         plain_share(grey),
     ]
 
@@ -74,10 +84,12 @@ def colour(image: Vectors) -> list[float]:
     if image.shape[2] == 1:
         return [0.0] * 4
     red, green, blue = cv2.split(image)
-    means, opposed = np.log(np.array(cv2.mean(image)[:3]) + 8), red - blue
+    total, opposed = red + green + blue, red - blue
+    highlights = (total >= np.quantile(total[::2, ::2], 0.9)).astype(np.uint8)  # which have the colour of the light
+    means, lights = np.log(np.array([cv2.mean(image)[:3], cv2.mean(image, highlights)[:3]]) + 8)
     return [
-        np.hypot(opposed, green - (red + blue) / 2).mean(),
-        means[0] - means[2],
+        np.hypot(opposed, green - (red + blue) / 2).mean() / (total.mean() / 3 + 8) ** 0.5,
+        means[0] - means[2] + lights[0] - lights[2],
         means[1] - (means[0] + means[2]) / 2,
         np.log(np.abs(opposed - cv2.GaussianBlur(opposed, (0, 0), 1.5)).mean() + 0.1),
     ]
