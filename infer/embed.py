@@ -7,7 +7,7 @@ from styleprint.collection.parts import DEFAULT_EMBEDDINGS
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import ListSource, ShardSource, Source, open_images
 from styleprint.commands.options import add_model_options
-from styleprint.commands.program import Parser, add_prune_option, run_command
+from styleprint.commands.program import IMAGES, Parser, add_prune_option, run_command
 from styleprint.runtime.device_jpegs import DeviceJpegs
 from styleprint.runtime.model import Model
 
@@ -15,7 +15,7 @@ from styleprint.runtime.model import Model
 def main() -> None:
     parser = Parser("embed", __doc__)
     what = parser.add_mutually_exclusive_group(required=True)
-    what.add_argument("--images", type=Path, metavar="DIR", help="a folder, searched to any depth")
+    what.add_argument("--images", type=Path, metavar="SRC", help=IMAGES)
     what.add_argument("--shards", help="a packed folder, tars or a URL")
     what.add_argument("--list", type=Path, metavar="FILE", help="one path on each line")
     parser.add_argument("--out", type=Path, default=DEFAULT_EMBEDDINGS, metavar="EMB", help="(%(default)s)")

@@ -14,7 +14,7 @@ from styleprint.runtime.model import Model
 
 def main() -> None:
     parser = Parser("figures", __doc__)
-    parser.add_argument("--images", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--images", type=Path, required=True, metavar="SRC")
     parser.add_argument("--out", type=Path, required=True, metavar="FOLDER")
     add_model_options(parser)
     add_label_arguments(parser)  # for a model that is conditioned on labels, unless folder names give them

@@ -1,18 +1,19 @@
-"""Pack a folder of images into WebDataset shards."""
+"""Pack images into WebDataset shards."""
 
 from pathlib import Path
 
 from styleprint.base.console import say, say_next
 from styleprint.base.errors import UserError
-from styleprint.commands.program import Parser, add_label_arguments, positive, run_command, run_named_after
+from styleprint.commands.program import IMAGES, Parser, add_label_arguments, positive, run_command, run_named_after
 from styleprint.data.labels.labeller import Labeller
-from styleprint.data.packing import folder_items
+from styleprint.data.packing import store_items
+from styleprint.data.stores.opening import open_store
 from styleprint.data.writer import Packing, write_shards
 
 
 def main() -> None:
     parser = Parser("pack", __doc__)
-    parser.add_argument("--images", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--images", type=Path, required=True, metavar="SRC", help=IMAGES)
     parser.add_argument("--out", type=Path, required=True, metavar="SHARDS")
     add_label_arguments(parser)
     parser.add_argument(
@@ -26,7 +27,9 @@ def main() -> None:
     if not 0 <= arguments.held_out < 1:
         raise UserError(f"--held-out is a share from 0 to below 1, not {arguments.held_out}")
     packing = Packing(max_side=arguments.max_side, held_out=arguments.held_out, seed=arguments.seed)
-    write_shards(folder_items(arguments.images, Labeller(arguments.labels, arguments.pattern)), arguments.out, packing)
+    labeller = Labeller(arguments.labels, arguments.pattern)
+    with store_items(open_store(arguments.images), labeller, arguments.out) as items:
+        write_shards(items, arguments.out, packing)
     say("For characters, give --config glyphs or --config writers instead.")
     say_next("train --config photos --shards", arguments.out, "--run", run_named_after(arguments.out))
 

@@ -11,7 +11,7 @@ from styleprint.training.runs.recipes import load_config
 
 def main() -> None:
     parser = RecipeParser("preview", __doc__)
-    parser.add_argument("--images", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--images", type=Path, required=True, metavar="SRC")
     parser.add_argument("--out", type=Path, required=True, metavar="PNG")
     add_overwrite_option(parser)
     arguments, overrides = parser.parse_known_args()

@@ -1,13 +1,13 @@
 """Picking a recipe, an input size and a number of images from a look at the collection and the hardware."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.data.stores.store import Store
 from styleprint.images.formats.signs import unreadable_by_name
-from styleprint.images.listing import ImageFile, ImageFolder, read_listed
+from styleprint.images.listing import ImageFile
 from styleprint.images.outline import Outline, outline_of
 from styleprint.images.reader import decode
 
@@ -25,37 +25,39 @@ class Choice(NamedTuple):
     reason: str
 
 
-def sample_files(folder: Path, count: int) -> list[ImageFile]:
-    files = ImageFolder(folder).sample(count)
+def sample_files(store: Store, count: int) -> list[ImageFile]:
+    files = store.sample(count)
     unreadable = [name for file in files if (name := unreadable_by_name(file.path))]
     if (usable := len(files) - len(unreadable)) < FEWEST_IMAGES:
         if unreadable:
             raise UserError(
-                f"{folder} has {usable} images that can be read, and training needs {FEWEST_IMAGES}.\n"
+                f"{store.place} has {usable} images that can be read, and training needs {FEWEST_IMAGES}.\n"
                 f"Convert its {unreadable[0]} files to PNG, JPEG or TIFF."
             )
         raise UserError(
-            f"{folder} has {len(files)} images. Style is found by comparing many, so training needs {FEWEST_IMAGES}.\n"
+            f"{store.place} has {len(files)} images. "
+            f"Style is found by comparing many, so training needs {FEWEST_IMAGES}.\n"
             "For fewer, use styleprint embed --model general, or a model trained on a larger collection of their kind."
         )
     return files
 
 
-def look_at(folder: Path, files: list[ImageFile]) -> tuple[int, list[Outline]]:
+def look_at(store: Store, files: list[ImageFile]) -> tuple[int, list[Outline]]:
     """The usual shorter side of the first images that can be read, and their outlines."""
-    sides, outlines = [], []
-    for file in files[: 2 * LOOKED_AT]:
+    sides, outlines, paths = [], [], [file.path for file in files[: 2 * LOOKED_AT]]
+    read = store.reader(paths)
+    for path in paths:
         try:
-            pixels = decode(read_listed(str(folder), file), 320, "visible")
+            pixels = decode(read(path), 320, "visible")
         except UnreadableImage as error:
-            failure = f"{file.path}: {error}"
+            failure = f"{path}: {error}"
             continue
         sides.append(min(pixels.shape[:2]))
         outlines.append(outline_of(pixels))
         if len(sides) == LOOKED_AT or (len(sides) == ENOUGH_PICTURES and not is_ink(outlines)):
             break
     if not sides:
-        raise UserError(f"the images in {folder} cannot be read; {failure}")
+        raise UserError(f"the images in {store.place} cannot be read; {failure}")
     return int(np.median(sides)), outlines
 
 
@@ -70,8 +72,8 @@ def are_letters(outlines: list[Outline]) -> bool:
     return bool(in_parts < 0.2 and usual.stroke_length < 2.8 and 0.06 < usual.stroke_width < 0.3)
 
 
-def choose_recipe(folder: Path, files: list[ImageFile], gpus: int) -> Choice:
-    side, outlines = look_at(folder, files)
+def choose_recipe(store: Store, files: list[ImageFile], gpus: int) -> Choice:
+    side, outlines = look_at(store, files)
     characters = is_ink(outlines) and (side <= SMALL_SIDE or are_letters(outlines))
     if characters and len(files) >= FEWEST_CHARACTERS:
         ruled = np.mean([one.ruled for one in outlines])

@@ -14,18 +14,17 @@ from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.base.records import read_record
 from styleprint.collection.parts import part_files
 from styleprint.collection.runner import embed_collection
-from styleprint.collection.sources import FolderSource, ShardSource
+from styleprint.collection.sources import ShardSource, open_images
 from styleprint.collection.stored import Collection
 from styleprint.data.catalogue import open_shards
 from styleprint.data.known import prepare
 from styleprint.data.labels.labeller import Labeller
-from styleprint.data.packing import file_items
-from styleprint.data.plan import without_split
+from styleprint.data.packing import store_items
 from styleprint.data.shard import read_shards
+from styleprint.data.stores.store import Store
 from styleprint.data.writer import INDEX, Packing, write_shards
-from styleprint.images.listing import ImageFolder, as_name
+from styleprint.images.listing import as_name
 from styleprint.images.pictures import write_picture
-from styleprint.images.reader import read_file
 from styleprint.images.spec import ImageSpec
 from styleprint.method.config import Config
 from styleprint.report.page import write_report
@@ -62,7 +61,7 @@ def images_to_pack(config: Config) -> int:
     return min(most, max(FEWEST_IMAGES, int(rate * config.minutes))) if config.minutes else most
 
 
-def configure(run: Run, images: Path | None, recipe: str | None, overrides: Sequence[str]) -> Config:
+def configure(run: Run, images: Store | None, recipe: str | None, overrides: Sequence[str]) -> Config:
     if recipe is None and any(map(run.started, STAGES)):
         return run.load_recipe(str(run.config_file), overrides)
     if recipe or images is None:
@@ -74,19 +73,20 @@ def configure(run: Run, images: Path | None, recipe: str | None, overrides: Sequ
     return config
 
 
-def is_their_origin(shards: Path, images: Path, spec: ImageSpec) -> bool:
+def is_their_origin(shards: Path, images: Store, spec: ImageSpec) -> bool:
     """Whether `images` has most of the shards' first images, under their names. Packing may have scaled them."""
-    same = []
-    for sample in itertools.islice(read_shards(open_shards(str(shards)).shards), COMPARED):
+    samples = list(itertools.islice(read_shards(open_shards(str(shards)).shards), COMPARED))
+    read, same = images.reader([sample.path for sample in samples]), []
+    for sample in samples:
         try:
-            pair = spec.read(sample.data), spec.read(read_file(images / as_name(sample.path)))
+            pair = spec.read(sample.data), spec.read(read(sample.path))
             same.append(np.abs(pair[0].astype(int) - pair[1]).mean() < SAME_PICTURE)
         except UnreadableImage:
             same.append(False)
     return 2 * sum(same) > len(same)
 
 
-def refuse_other_images(run: Run, images: Path | None, origin: str, config: Config) -> None:
+def refuse_other_images(run: Run, images: Store | None, origin: str, config: Config) -> None:
     """A folder that has moved is the same folder. Once there are embeddings, they tell that by every image's bytes."""
     stored = read_record(run.folder / "shards" / INDEX, "shards")["name"]
     if stored != origin:
@@ -98,9 +98,9 @@ def refuse_other_images(run: Run, images: Path | None, origin: str, config: Conf
             )
 
 
-def pack(run: Run, images: Path | None, config: Config) -> Path:
+def pack(run: Run, images: Store | None, config: Config) -> Path:
     """A run keeps the shards that it began with. Images added later are embedded, but not trained on."""
-    shards, origin = run.folder / "shards", str(images.resolve()) if images else "demo"
+    shards, origin = run.folder / "shards", images.root if images else "demo"
     if (shards / INDEX).exists():
         refuse_other_images(run, images, origin, config)
         if images is None or any(map(run.started, STAGES)):
@@ -114,11 +114,10 @@ def pack(run: Run, images: Path | None, config: Config) -> Path:
         files = sample_files(images, limit)
         if len(files) == limit:
             say(f"Training on a random {limit:,} of the images. All of them will be embedded.")
-        # Folders named train or test mean nothing here: every image may teach.
-        items = (item._replace(labels=without_split(item.labels)) for item in file_items(images, files, Labeller()))
         side = max(2 * config.image.size, 2 * (config.contrastive.source_size or 0), config.image.least_side)
         packing = Packing(max_side=side, held_out=HELD_OUT, seed=config.seed)
-        write_shards(items, shards, packing, origin, unused=True)
+        with store_items(images, Labeller(), shards, files) as items:
+            write_shards(items, shards, packing, origin, unused=True)
     return shards
 
 
@@ -150,17 +149,19 @@ def report(run: Run, collection: Collection, model: Model) -> Survey:
 def run_everything(
     images: Path | None, out: Path, recipe: str | None = None, overrides: Sequence[str] = (), prune: bool = False
 ) -> None:
-    """`images` is a folder, or None for the demo's glyphs."""
+    """`images` is a folder, a zip or Parquet, or None for the demo's glyphs."""
     run, embeddings = Run(out), out / "embeddings"
     run.refuse_foreign()
-    if images:
-        next(iter(ImageFolder(images)))  # a missing or empty folder is refused before anything is written
-    config = configure(run, images, recipe, overrides)
+    source = open_images(images) if images else None
+    if store := source.store if source else None:
+        next(iter(store))  # an empty folder is refused before anything is written
+    config = configure(run, store, recipe, overrides)
     with run.holding():
-        shards = pack(run, images, config)
+        shards = pack(run, store, config)
         train_and_export(run, config, shards)
         model = Model(out / "model")
-        source = FolderSource(images) if images else ShardSource(str(shards))
+        source = source or ShardSource(str(shards))
         embed_collection(model, source, embeddings, with_content=model.has_content, prune=prune)
         example = report(run, Collection(embeddings), model).shown.paths[0]
-    say_next("search --embeddings", embeddings, "--query", images / as_name(example) if images else example)
+    in_folder = images and images / as_name(example)
+    say_next("search --embeddings", embeddings, "--query", in_folder if in_folder and in_folder.exists() else example)

@@ -28,6 +28,10 @@ class Lookup:
         at = self.hashes.searchsorted(wanted, "right") - 1
         return np.where(self.hashes[at] == wanted, self.order[at], -1)
 
+    def row(self, text: str) -> int:
+        at = self.hashes.searchsorted(hash(text), "right") - 1
+        return int(self.order[at]) if at >= 0 and self.hashes[at] == hash(text) else -1
+
     def repeated(self) -> NDArray[np.bool_]:
         """For each place, whether its text is also at another."""
         repeated, same = np.zeros(len(self.order), bool), self.hashes[1:] == self.hashes[:-1]

@@ -1,5 +1,6 @@
 """Ordered parallel work with a bounded number of results in flight."""
 
+import itertools
 import multiprocessing
 import os
 import signal
@@ -25,6 +26,11 @@ def usable_cores() -> int:
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         cores = min(cores, -(-quota // period))
     return max(1, cores // own_place().local_world)
+
+
+def batched(tasks: Iterable[Task], count: int) -> Iterator[list[Task]]:
+    rest = iter(tasks)
+    return iter(lambda: list(itertools.islice(rest, count)), [])
 
 
 def follow_parent() -> None:

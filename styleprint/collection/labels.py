@@ -1,7 +1,6 @@
 """The labels of a collection's rows: from a table or a pattern, else those that its images came with."""
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from styleprint.collection.parts import read_part
@@ -25,15 +24,17 @@ class Paths:
 
 
 def given_labels(collection: Collection, labeller: Labeller) -> ByPath:
-    root = None if collection.packed else Path(collection.root)
     # A list may name its files in full, while tables and patterns start at their folder.
     listed = collection.manifest["source"] == "list" and not (labeller.pattern and labeller.pattern.is_absolute)
     below_root = Paths(collection, collection.root.rstrip("/") + "/" if listed else "")
-    return ByPath(zip(Paths(collection), labeller(below_root, root), strict=True))
+    labels = labeller(below_root) if collection.packed else collection.store.labelled(below_root, labeller)
+    return ByPath(zip(Paths(collection), labels, strict=True))
 
 
 def own_labels(collection: Collection) -> Callable[[Sequence[str]], Any]:
-    if collection.packed and (catalogue := open_shards(collection.root)).labels != ["folder"]:
+    if not collection.packed:
+        return collection.store.columns() or ByFolder(Paths(collection))
+    if (catalogue := open_shards(collection.root)).labels != ["folder"]:
         several = len(catalogue.splits) > 1
         stored = ByPath(
             (sample.path, sample.labels | ({"split": split} if several else {}))

@@ -10,9 +10,10 @@ from typing import Any
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.collection.parts import PARTS, DamagedPart, Row, as_vectors, part_file, part_files, read_part, rows_of
 from styleprint.collection.proof import giving_their_vectors, tolerance
-from styleprint.collection.sources import FileSource, Source
+from styleprint.collection.sources import ArchiveSource, FileSource, Source
+from styleprint.data.stores.store import Load
 from styleprint.images.decoding import chunked, decode_ahead
-from styleprint.images.reader import read_file
+from styleprint.images.reader import Pixels
 from styleprint.runtime.model import Model
 
 SAMPLE = 64
@@ -38,6 +39,8 @@ class Reach:
 
     def is_away(self, path: str) -> bool:
         """A link to nothing, a file that cannot be examined, or one whose nearest folder has no image left."""
+        if isinstance(self.source, ArchiveSource):
+            return False
         if not self.source.unreachable.isdisjoint(folders_above(path)):
             return True
         try:
@@ -101,14 +104,21 @@ class Losses:
             self.lost |= {path: changed[path] for path in self.unreadable(list(changed), model)}
         if without_digest:
             within = tolerance(part_files(self.out))
-            for path in giving_their_vectors(without_digest, lambda p: read_file(source.location(p)), model, within):
+            for path in giving_their_vectors(without_digest, source.store.reader(list(without_digest)), model, within):
                 del self.lost[path]
 
     def unreadable(self, paths: list[str], model: Model) -> list[str]:
         """Those whose bytes are no image. A file that cannot be opened keeps its row."""
-        spec, location = model.spec, self.source.location
-        decoded = decode_ahead(chunked(paths, spec), lambda path: spec.read(read_file(location(path))), spec)
-        return [path for part in decoded for path, _ in part.failures if os.access(location(path), os.R_OK)]
+        spec, store, opened = model.spec, self.source.store, set()
+
+        def fit(job: tuple[str, Load]) -> Pixels:
+            data = job[1]()
+            opened.add(job[0])
+            return spec.read(data)
+
+        jobs = ((paths[place], store.loader(paths[place])) for place in store.ordered(paths))
+        failures = [path for part in decode_ahead(chunked(jobs, spec), fit, spec) for (path, _), _ in part.failures]
+        return [path for path in failures if path in opened]
 
     def compare_bytes(self) -> None:
         """Look for the doubtful rows' bytes under any name, for as long as the answer matters."""
@@ -118,7 +128,7 @@ class Losses:
         sizes = {row.size for row in (*self.lost.values(), *self.away.values()) if row.sha256}
         packed = not isinstance(self.source, FileSource)
         for entries, _ in self.source.lots(range(PARTS)):
-            for entry in entries:
+            for entry in self.source.fetched(entries):
                 found = []
                 if entry.file.size in sizes:
                     with suppress(UnreadableImage):

@@ -50,6 +50,7 @@ def claim_output(out: Path, model: Model, source: Source, with_content: bool, pa
             "root": source.root,
             "relative_root": None if is_remote(source.root) else os.path.relpath(source.root, out.resolve()),
             "list": source.list_file,
+            "store": source.store.kind if source.kind == "images" else None,
         }
         # The other ranks may never start, so the first to see that a part is out of date marks it.
         before, now = (listing or [-1] * PARTS for listing in (stored.get("listing"), source.listing))

@@ -44,7 +44,9 @@ class Runner:
 
     def chunks(self, lots: Iterator[Lot]) -> Iterator[list[Entry]]:
         for entries, completes in lots:
-            wanted = (entry for entry in entries if self.update(part_of(entry.file.path)).wants(entry))
+            wanted = self.source.fetched(
+                entry for entry in entries if self.update(part_of(entry.file.path)).wants(entry)
+            )
             for chunk in chunked(
                 wanted, self.model.spec, self.model.style_encoder.rows, lambda entry: len(entry.data or b"")
             ):

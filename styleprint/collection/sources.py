@@ -1,4 +1,4 @@
-"""What there is to embed: a folder, a list of files, or shards."""
+"""What there is to embed: a store of images, a list of files, or shards."""
 
 import os
 import re
@@ -12,21 +12,27 @@ from typing import NamedTuple
 from styleprint.base.arrays import Vectors
 from styleprint.base.errors import UserError
 from styleprint.base.hashing import digest_of, stable_hash
+from styleprint.base.parallel import batched
 from styleprint.base.text import read_text
 from styleprint.collection.parts import PARTS, part_of
 from styleprint.data.catalogue import check_size, open_shards, total
 from styleprint.data.remote import is_remote, public
 from styleprint.data.shard import read_shards
-from styleprint.images.listing import ImageFile, ImageFolder, as_name, describe, read_listed
+from styleprint.data.stores.folder import FolderStore
+from styleprint.data.stores.opening import open_store
+from styleprint.data.stores.store import Held, Load, Store, short_digest, signature_of
+from styleprint.images.listing import ImageFile, as_name, describe, read_listed
 
 MAX_FILES = 100_000_000
+BATCH = 4096
 
 
 @dataclass(slots=True)
 class Entry:
     file: ImageFile
     signature: int  # while it stays, so do the bytes
-    data: bytes | None = None  # of a shard's image
+    data: bytes | None = None  # if it has been read already, as a shard's image has
+    load: Load | None = None  # unless it is a file
     sha256: str | None = None  # once it has been read
     vectors: dict[str, Vectors] | None = None  # if its bytes were embedded before
 
@@ -38,15 +44,6 @@ class Lot(NamedTuple):
     completes: Collection[int]
 
 
-def signature_of(location: str) -> int:
-    """A size and a time can be copied. A file's number and the time of its last change or renaming cannot."""
-    try:
-        status = os.stat(location)
-    except (OSError, ValueError):
-        return 0
-    return hash((status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns))
-
-
 class Source:
     kind: str
     root: str  # which paths are relative to
@@ -55,6 +52,7 @@ class Source:
     listing: list[int] | None = None  # for each part, a number that changes with its images; None if none is to be had
     mean_size: float | None = None
     ignored = 0
+    store: Store  # shards have none
 
     def open(self) -> None:
         """Fails, before any output is touched, if there is nothing to embed."""
@@ -66,15 +64,19 @@ class Source:
     def lots(self, parts: Collection[int]) -> Iterator[Lot]:
         raise NotImplementedError
 
+    def fetched(self, entries: Iterable[Entry]) -> Iterable[Entry]:
+        """Those of a lot's entries that will be `read`, in their order. From here on their sizes are exact."""
+        return entries
+
     def location(self, path: str) -> str:
         return os.path.join(self.root, as_name(path))
 
     def read(self, entry: Entry) -> bytes:
         """The entry's bytes. From here on it knows their digest."""
-        if entry.data is not None:
-            return entry.data
-        data = read_listed(self.root, entry.file)
-        entry.sha256 = digest_of(data)
+        data = entry.data
+        if data is None:
+            data = entry.load() if entry.load else read_listed(self.root, entry.file)
+        entry.sha256 = entry.sha256 or digest_of(data)
         return data
 
 
@@ -82,19 +84,23 @@ class FileSource(Source):
     def files(self) -> Iterable[ImageFile]:
         raise NotImplementedError
 
+    def signed(self) -> Iterator[tuple[ImageFile, int]]:
+        for files in batched(self.files(), BATCH):
+            yield from zip(files, self.store.signatures([file.path for file in files]), strict=True)
+
     def open(self) -> None:
         # Packed into bytes and arrays, a million files take 70 MB and not 300.
         self.names, self.numbers = [bytearray() for _ in range(PARTS)], [array("q") for _ in range(PARTS)]
         self.listing = [0] * PARTS
         self.unreachable: set[str] = set()  # these may be folders, such as a link to a disk that is not mounted
         present = 0
-        for path, size, stamp in self.files():
+        for (path, size, stamp), signature in self.signed():
             present += size >= 0
             if size < 0:
                 self.unreachable.add(path)
             if present > MAX_FILES:
                 raise UserError(f"there are more than the limit of {MAX_FILES:,} files: embed them in several outputs")
-            part, name, signature = part_of(path), path.encode(), signature_of(self.location(path))
+            part, name = part_of(path), path.encode()
             self.names[part] += name + b"\0"
             self.numbers[part].extend((size, stamp, signature))
             self.listing[part] += hash((zlib.crc32(name), signature)) % 2**26  # a sum that JSON holds exactly
@@ -117,20 +123,43 @@ class FileSource(Source):
             yield Lot((Entry(ImageFile(path, size, stamp), mark) for path, (size, stamp, mark) in listed), [part])
 
 
-class FolderSource(FileSource):
+class StoreSource(FileSource):
     kind = "images"
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.root = ImageFolder(folder), str(folder.resolve())
+    def __init__(self, store: Store) -> None:
+        self.store, self.root = store, store.root
 
     def files(self) -> Iterator[ImageFile]:
-        yield from self.folder
-        self.ignored = self.folder.ignored
+        yield from self.store
+        self.ignored = self.store.ignored
+
+
+class FolderSource(StoreSource):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(FolderStore(folder))
+
+
+class ArchiveSource(StoreSource):
+    def lots(self, parts: Collection[int]) -> Iterator[Lot]:
+        if self.store.in_order:
+            yield Lot((Entry(*signed) for signed in self.signed() if part_of(signed[0].path) in parts), parts)
+        else:
+            yield from super().lots(parts)
+
+    def fetched(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in entries:
+            load = self.store.loader(entry.file.path)
+            if isinstance(load, Held):
+                entry.data, entry.file = load.data, entry.file._replace(size=len(load.data))
+            else:
+                entry.load = load
+            yield entry
 
 
 def open_images(src: Path) -> Source:
     """What `--images` names."""
-    return FolderSource(src)
+    store = open_store(src)
+    return StoreSource(store) if isinstance(store, FolderStore) else ArchiveSource(store)
 
 
 class ListSource(FileSource):
@@ -159,6 +188,7 @@ class ListSource(FileSource):
                 names.append(name)
         if names and all(map(os.path.isabs, names)):  # then the working directory is no part of the collection
             self.root = os.path.dirname(os.path.commonprefix(names))  # noqa: RUF071  # cut back to a folder
+        self.store = FolderStore(Path(self.root))
         return (describe(name, re.sub(r"^(\./+)+", "", name)) for name in names)
 
 
@@ -190,6 +220,6 @@ class ShardSource(Source):
             empty = False
             if part_of(path) in parts:
                 digest = digest_of(data)
-                yield Entry(ImageFile(path, len(data), zlib.crc32(data)), int(digest[:15], 16), data, digest)
+                yield Entry(ImageFile(path, len(data), zlib.crc32(data)), short_digest(digest), data, sha256=digest)
         if empty:
             raise UserError(f"no images in {self.root}")

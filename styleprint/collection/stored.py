@@ -4,24 +4,23 @@ import json
 import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from styleprint.base.errors import UnreadableImage, UserError
-from styleprint.base.hashing import digest_of
 from styleprint.base.ownership import own_record
 from styleprint.collection.manifest import model_marks, stored_marks
 from styleprint.collection.parts import MANIFEST, PARTS, Row, as_vectors, part_files, pending_file, rows_of
 from styleprint.collection.proof import giving_their_vectors, tolerance
-from styleprint.collection.sources import ShardSource, signature_of
+from styleprint.collection.sources import ShardSource
 from styleprint.data.catalogue import open_shards
 from styleprint.data.remote import is_remote
 from styleprint.data.shard import read_shards
+from styleprint.data.stores.opening import open_store
+from styleprint.data.stores.store import Store, short_digest
 from styleprint.images.decoding import Decoded, chunked, decode_ahead
 from styleprint.images.listing import as_name
-from styleprint.images.reader import read_file
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.general.folder import GENERAL
 from styleprint.runtime.model import Model
@@ -57,6 +56,11 @@ class Collection:
     @property
     def at_hand(self) -> bool:
         return not is_remote(self.root) and self.exists(self.root)
+
+    @cached_property
+    def store(self) -> Store:
+        """Where the images are, unless they are `packed`. One that is gone reads as a folder that is gone."""
+        return open_store(Path(self.root), (self.at_hand and self.manifest.get("store")) or "folder")
 
     def model(self, folder: Path | None = None, device: Device = "auto") -> Model:
         folder = folder or self.model_folder
@@ -97,16 +101,14 @@ class Collection:
             return {
                 row.path for row, crc in marks if now is not None and hash((row.path, row.sha256 or crc)) not in now
             }
-        doubtful = [row for row in rows if row.signature != signature_of(self.location(row.path))]
-        paths = {row.path for row in doubtful}
-        for row in doubtful:
-            with suppress(UnreadableImage):
-                if row.sha256 and row.sha256 == digest_of(self.read(row.path)):
-                    paths.remove(row.path)
+        signatures = self.store.signatures([row.path for row in rows])
+        doubtful = [row for row, signature in zip(rows, signatures, strict=True) if row.signature != signature]
+        digests = self.store.digests([row.path for row in doubtful if row.sha256])
+        paths = {row.path for row in doubtful if not row.sha256 or short_digest(row.sha256) != digests.get(row.path)}
         if any(row.sha256 is None for row in doubtful):
             pairs = zip(rows, as_vectors(table["style"]), strict=True)
             styles = {row.path: style for row, style in pairs if row.sha256 is None}
-            paths -= giving_their_vectors(styles, self.read, self.cpu_model, self.tolerance)
+            paths -= giving_their_vectors(styles, self.reader(list(styles)), self.cpu_model, self.tolerance)
         return paths
 
     @cached_property
@@ -122,7 +124,7 @@ class Collection:
     def reader(self, paths: Sequence[str]) -> Callable[[str], bytes]:
         """Gives the bytes of any of `paths`, in any thread. For several images, it is much faster than `read`."""
         if not self.packed:
-            return self.read
+            return self.store.reader(paths)
         wanted = set(paths)
         samples = read_shards(open_shards(self.root).shards)
         packed = {sample.path: sample.data for sample in samples if sample.path in wanted}
@@ -135,11 +137,7 @@ class Collection:
         return read
 
     def read(self, path: str) -> bytes:
-        if self.packed:
-            return self.reader([path])(path)
-        if not os.path.isfile(location := self.location(path)):  # opening a pipe would wait for ever
-            raise UnreadableImage("there is no such file")
-        return read_file(location)
+        return self.reader([path])(path)
 
     def remedy(self) -> str:
         source = self.manifest["source"]

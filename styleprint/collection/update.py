@@ -68,7 +68,7 @@ class PartUpdate:
         same = hash((entry.file.path, entry.sha256)) in self.contents
         self.counts["embedded" if embedded else "unchanged" if same else "renamed or copied"] += 1
         self.unclaimed.discard(hash(entry.file.path))
-        entry.data = None
+        entry.data = entry.load = None
         self.entries.append(entry)
 
     def fail(self, entry: Entry, reason: str) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from styleprint.commands.program import add_prune_option, run_named_after
+from styleprint.commands.program import IMAGES, add_prune_option, run_named_after
 
 
 def main() -> None:
@@ -10,9 +10,9 @@ def main() -> None:
 
     parser = RecipeParser("", __doc__)
     what = parser.add_mutually_exclusive_group(required=True)
-    what.add_argument("--images", type=Path, metavar="DIR", help="200 images or more; no labels are needed")
+    what.add_argument("--images", type=Path, metavar="SRC", help=f"{IMAGES}: 200 images or more, unlabelled")
     what.add_argument("--demo", action="store_true", help="use letters drawn from fonts; nothing is downloaded")
-    parser.add_argument("--out", type=Path, metavar="RUN", help="(runs/demo, or runs/ and the folder's name)")
+    parser.add_argument("--out", type=Path, metavar="RUN", help="(runs/demo, or runs/ and the name of SRC)")
     parser.add_argument("--minutes", help="the training budget (the recipe's own number of steps)")
     add_prune_option(parser)
     arguments, overrides = parser.parse_known_args()

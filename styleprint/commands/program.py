@@ -12,6 +12,8 @@ from styleprint.base.console import run_plainly
 from styleprint.base.errors import UserError
 from styleprint.images.reader import tune_decoders
 
+IMAGES = "a folder, a zip, or Parquet files with an image column"
+
 
 class StoreOnce(argparse.Action):
     """argparse's own action keeps only the last value of a repeated option, without a word."""
@@ -50,9 +52,9 @@ def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
 
 
-def run_named_after(folder: Path) -> Path:
-    """In UTF-8 whatever the folder's name is, as pandas and TensorBoard need to open it."""
-    return Path("runs", os.fsencode(folder.resolve().name).decode(errors="replace"))
+def run_named_after(place: Path) -> Path:
+    """In UTF-8 whatever the folder's or the file's name is, as pandas and TensorBoard need to open it."""
+    return Path("runs", os.fsencode(place.stem if place.is_file() else place.resolve().name).decode(errors="replace"))
 
 
 def add_prune_option(parser: argparse.ArgumentParser) -> None:

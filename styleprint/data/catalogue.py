@@ -14,9 +14,13 @@ from styleprint.data.labels.splits import split_in
 from styleprint.data.layout import Layout, can_seek
 from styleprint.data.remote import is_remote, open_url, public, reason_of, without_query
 from styleprint.data.shard import Shard, read_shard
+from styleprint.data.stores.store import kind_of_file
 
 TAR_ENDINGS = (".tar", ".tar.gz", ".tgz")
 MAX_SHARDS = 1_000_000
+USE_IMAGES = (
+    "For a local folder of images, a zip or Parquet, use --images: with this command, or styleprint pack first."
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class Catalogue:
 def open_shards(location: str) -> Catalogue:
     base, query = without_query(location)
     folder = base.rstrip("/")
+    if not (folder.endswith(TAR_ENDINGS) or os.path.isdir(folder)) and kind_of_file(Path(folder)):
+        raise UserError(f"{public(location)} is not shards.\n{USE_IMAGES}")
     if is_remote(location):
         listed = "{" in location or folder.endswith(TAR_ENDINGS)
         return unindexed(expand(location)) if listed else indexed(folder, query)
@@ -51,7 +57,7 @@ def open_shards(location: str) -> Catalogue:
         raise UserError(f"the packing of {folder} did not finish: run that command again")
     tars = sorted(str(path) for path in Path(folder).iterdir() if path.name.endswith(TAR_ENDINGS))
     if not tars:
-        raise UserError(f"no shards in {folder}. For images, run styleprint pack first.")
+        raise UserError(f"no shards in {folder}.\n{USE_IMAGES}")
     return unindexed([tar for tar in tars if not Path(tar).name.startswith(".")])
 
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from styleprint.base.errors import UnreadableImage, UserError
-from styleprint.base.hashing import stable_hash
-from styleprint.images.formats.signs import HEAD, has_image_name, starts_like_image, unreadable_by_name
+from styleprint.images.formats.signs import HEAD, has_image_name, starts_like_image
 from styleprint.images.own import is_own_picture, is_run
 from styleprint.images.reader import read_file
 
@@ -23,6 +22,7 @@ SYSTEM_FOLDER = re.compile(
     r"|Temporary Items|Backups\.backupdb|.*\.lrdata",
     re.IGNORECASE,
 )
+TABLE = re.compile(r"(?!_tmp-).*\.parquet", re.IGNORECASE)
 SIDECARS = (".ovr", ".msk")  # a map's smaller copies and its mask, which are TIFFs
 
 
@@ -86,6 +86,7 @@ class ImageFolder:
             raise UserError(f"{root} is not a folder" if root.exists() else f"the folder {root} does not exist")
         self.root = root
         self.ignored = 0
+        self.tables: list[str] = []  # the Parquet files that were met, which may hold images
 
     def __iter__(self) -> Iterator[ImageFile]:
         self.ignored, empty = 0, True
@@ -94,12 +95,6 @@ class ImageFolder:
             yield file
         if empty:
             raise UserError(f"no images in {self.root} ({self.ignored} other files)")
-
-    def sample(self, count: int) -> list[ImageFile]:
-        """At most `count` files in a random order, the same ones every time. Unreadable formats come last."""
-        return heapq.nsmallest(
-            count, self, lambda file: (bool(unreadable_by_name(file.path)), stable_hash("sample", file.path))
-        )
 
     def walk(self) -> Iterator[ImageFile]:
         """Each real folder once. Links wait until no other folder is left, and are then taken in order of name."""
@@ -133,6 +128,8 @@ class ImageFolder:
                             yield file
                         else:
                             self.ignored += 1
+                        if TABLE.fullmatch(entry.name):
+                            self.tables.append(name)
                     elif SYSTEM_FOLDER.fullmatch(entry.name):
                         continue
                     elif not entry.is_symlink():

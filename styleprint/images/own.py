@@ -29,11 +29,16 @@ def marked(picture: Pixels, kind: str) -> bytes:
     return padded((REMAINDER - len(padded(0))) % PERIOD)
 
 
+def may_be_marked(name: str, size: int) -> bool:
+    """Uncompressed files may all have one size."""
+    return size % PERIOD == REMAINDER and extension_of(name) not in ("bmp", "tif", "tiff", "ppm", "pgm")
+
+
 def is_own_picture(entry: os.DirEntry[str], size: int) -> bool:
     if entry.name == "examples.png":  # unmarked, in a model folder of format version 1
         return all(Path(entry.path).with_name(name).is_file() for name in ("model.json", "style_encoder.onnx"))
-    if size % PERIOD != REMAINDER or extension_of(entry.name) in ("bmp", "tif", "tiff", "ppm", "pgm"):
-        return False  # uncompressed files may all have one size
+    if not may_be_marked(entry.name, size):
+        return False
     with open(entry.path, "rb") as file:
         head = file.read(2 * PERIOD)
         file.seek(max(size - 2 * PERIOD, 0))

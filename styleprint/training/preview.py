@@ -10,8 +10,9 @@ from PIL import Image, ImageDraw
 
 from styleprint.analysis.layouts import tile
 from styleprint.base.console import say
+from styleprint.data.stores.opening import open_store
+from styleprint.data.stores.sampling import read_sample
 from styleprint.images.reader import Pixels
-from styleprint.images.sampling import read_sample
 from styleprint.method.augment.settings import Group
 from styleprint.method.augment.views import random_view, to_images
 from styleprint.method.config import Config
@@ -37,7 +38,7 @@ def preview_sheet(folder: Path, config: Config) -> Pixels:
             f"Augmentation has no effect in this recipe, whose content model is {config.content.source}. "
             "With --content.source null, it trains its own on these views."
         )
-    images = read_sample(folder, config.image, IMAGES)[1]
+    images = read_sample(open_store(folder), config.image, IMAGES)[1]
     torch.manual_seed(config.seed)
     chosen = config.augment.groups
     sets = {f"{group}{'' if group in chosen else ' (off)'}": [group] for group in get_args(Group)}

@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 from styleprint.api.choice import choose_recipe, sample_files
 from styleprint.data.datasets.demo import FONTS
+from styleprint.data.stores.folder import FolderStore
 from tests.images.test_letters import printed
 from tests.support import encoded, write
 
@@ -58,12 +59,15 @@ def test_the_recipe_follows_from_the_pixels(tmp_path, draw, side, recipe, colour
     images = [encoded(ImageOps.colorize(draw(draws, side), *colours)) for _ in range(50)]
     for number in range(200):
         write(tmp_path / f"{number}.png", images[number % 50])
-    choice = choose_recipe(tmp_path, sample_files(tmp_path, 200), gpus=0)
+    choice = choose_recipe(FolderStore(tmp_path), sample_files(FolderStore(tmp_path), 200), gpus=0)
     assert (choice.recipe, choice.overrides) == (recipe, ["--image.size", str(side)] * (recipe == "photos"))
 
 
 def test_a_few_characters_get_the_recipe_that_starts_from_the_general_model(shapes):
-    assert [choose_recipe(shapes, sample_files(shapes, count), gpus=0).recipe for count in (199, 200)] == [
+    assert [
+        choose_recipe(FolderStore(shapes), sample_files(FolderStore(shapes), count), gpus=0).recipe
+        for count in (199, 200)
+    ] == [
         "photos",
         "glyphs",
     ]

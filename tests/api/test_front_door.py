@@ -12,6 +12,7 @@ from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
 from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import folder_items
+from styleprint.data.stores.folder import FolderStore
 from styleprint.data.writer import Packing, write_shards
 from styleprint.training.export.folder import export_run
 from styleprint.training.runs.run import Run
@@ -116,7 +117,7 @@ def test_photos_get_the_photos_recipe_at_a_size_for_the_hardware(tmp_path, gpus,
     photo = encoded(noise(0, 8, 8).resize((300, 240)), "JPEG")
     for number in range(200):
         write(tmp_path / f"{number}.jpg", photo)
-    recipe, overrides, _ = choose_recipe(tmp_path, sample_files(tmp_path, 200), gpus)
+    recipe, overrides, _ = choose_recipe(FolderStore(tmp_path), sample_files(FolderStore(tmp_path), 200), gpus)
     assert (recipe, overrides[:2]) == ("photos", ["--image.size", size])
 
 

@@ -53,7 +53,7 @@ class Pairing:
         folder, root = Path(self.way), self.root.resolve()
         places = [start / folder for start in (Path(), self.table.parent, root, *root.parents)]
         found = [place for place in places if os.path.isdir(place)]
-        if any(place.samefile(root) for place in found):
+        if root.exists() and any(place.samefile(root) for place in found):
             return
         splits = {split_in("/".join(place.parts[-2:])) for place in (folder, root)} - {None}
         if found or len(splits) > 1:
