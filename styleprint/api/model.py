@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -15,9 +15,9 @@ from styleprint.images.decoding import Decoded, chunked, decode_ahead
 from styleprint.images.ground import Ground, on_ground
 from styleprint.images.listing import describe
 from styleprint.images.reader import Pixels, as_shown, read_file
-from styleprint.images.words import pooled
 from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import DEVICES, Device
+from styleprint.runtime.trial import after_trial
 
 ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | Pixels
 """A file's path, a PIL image, or a uint8 array [H, W], [H, W, 1], [H, W, 3] (RGB) or [H, W, 4] (RGBA)."""
@@ -69,12 +69,11 @@ class StyleModel:
 
         One image gives one row. An unreadable image raises `UnreadableImage`, so rows never shift.
         """
-        return self._run(images, self._model.styles, self.style_dim)
+        return self._run(images, "style", self.style_dim)
 
     def embed_content(self, images: Iterable[ImageLike] | ImageLike) -> Vectors:
         """Content vectors of unit length, as `styleprint embed --with-content` stores them."""
-        model = self._model
-        return self._run(images, lambda batch: model.short_contents(model.contents(batch)), model.content_axes.shape[1])
+        return self._run(images, "content", self._model.content_axes.shape[1])
 
     def transfer(self, content: ImageLike, style: ImageLike) -> Image.Image:
         """What `content` shows, drawn as `style` looks. If labels are the condition, `content` is a label's value."""
@@ -89,8 +88,9 @@ class StyleModel:
     def _fit(self, image: str | list[Pixels]) -> list[Pixels]:
         return self._model.spec.read_pieces(read_file(image)) if isinstance(image, str) else image
 
-    def _run(self, images: Any, graph: Callable[[Pixels], Vectors], width: int) -> Vectors:
-        vectors = [pooled(graph, decoded.pieces()) for decoded in self._decoded(images) if decoded.things]
+    def _run(self, images: Any, name: str, width: int) -> Vectors:
+        chunks = after_trial(self._decoded(images), lambda decoded: decoded.images, self._model.encoders([name]))
+        vectors = [self._model.stored_vectors(decoded.pieces(), [name])[name] for decoded in chunks if decoded.things]
         return np.concatenate(vectors) if vectors else np.empty((0, width), np.float32)
 
     def _decoded(self, images: Any) -> Iterator[Decoded[Any]]:

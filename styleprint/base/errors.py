@@ -12,3 +12,8 @@ class UserError(Exception):
 
 class UnreadableImage(UserError):
     """Bytes that are no whole image. Commands record the file and go on."""
+
+
+def one_line(error: BaseException) -> str:
+    """Another library's error, short enough to be a part of one of our messages."""
+    return " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__

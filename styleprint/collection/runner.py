@@ -20,13 +20,19 @@ from styleprint.collection.parts import PARTS, part_of, pending_file
 from styleprint.collection.sources import Entry, Lot, Source
 from styleprint.collection.update import PartUpdate
 from styleprint.images.decoding import Decoded, Fitted, chunked, decode_chunk, in_threads
+from styleprint.images.reader import Pixels
 from styleprint.runtime.device_jpegs import DeviceJpegs
 from styleprint.runtime.model import Model
+from styleprint.runtime.trial import CHUNKS_AHEAD, TRIAL_IMAGES, after_trial
 
 SAVE_SECONDS = 300
 SAVE_BYTES = 2**27
 ROW_BYTES = 1000  # of an unsaved row, beside its vectors
 DEVICE_FILE_BYTES = 2**22  # a chunk's files are held at once, so larger ones go to the ordinary reader
+
+
+def new_images(decoded: Decoded[Entry]) -> Iterator[Pixels]:
+    return itertools.compress(decoded.images, (entry.vectors is None for entry in decoded.things))
 
 
 class Runner:
@@ -86,8 +92,11 @@ class Runner:
             self.unsaved_bytes += ROW_BYTES + sum(vector.nbytes for vector in (entry.vectors or {}).values())
 
     def run(self, parts: range) -> None:
-        with progress("embedding", self.source.count(parts)) as bar:
-            for decoded in in_threads(self.decode, self.chunks(self.source.lots(parts)), self.source.mean_size):
+        count = self.source.count(parts)
+        ahead = 2 * PARTS if count and count < TRIAL_IMAGES * PARTS else CHUNKS_AHEAD  # each part ends its chunk
+        with progress("embedding", count) as bar:
+            chunks = in_threads(self.decode, self.chunks(self.source.lots(parts)), self.source.mean_size)
+            for decoded in after_trial(chunks, new_images, self.model.encoders(self.known.columns), ahead):
                 self.take(decoded)
                 for part in self.completions.popleft():
                     self.update(part).save(complete=True)

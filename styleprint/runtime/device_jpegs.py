@@ -8,12 +8,11 @@ import numpy as np
 from PIL import Image
 
 from styleprint.base.errors import UserError
-from styleprint.base.ranks import own_place
 from styleprint.images.formats.colour import to_srgb
 from styleprint.images.formats.orientation import turn_of
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
-from styleprint.runtime.sessions import gpu_count
+from styleprint.runtime.engines.nvidia import own_card
 
 MAX_PIXELS = 2**24  # a whole batch is held on the device at full size
 BATCH = 64
@@ -50,7 +49,7 @@ class DeviceJpegs:
             raise UserError(
                 "decoding on the GPU needs the gpu-decode extra: pip install 'styleprint[gpu-decode]'"
             ) from None
-        device_id = own_place().local_rank % gpu_count() if self.on_gpu else None
+        device_id = own_card() if self.on_gpu else None
         pipeline = Pipeline(BATCH, HOST_THREADS, device_id, prefetch_queue_depth=1)
         with pipeline:
             jpegs = fn.external_source(name="jpegs", dtype=types.UINT8)

@@ -1,9 +1,8 @@
 """A model folder: its graphs, run on arrays of any length."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,33 +13,14 @@ from styleprint.data.labels.vocabulary import Vocabulary
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
 from styleprint.images.words import pooled
-from styleprint.runtime.fidelity import OnTrial
+from styleprint.runtime.engines.table import HALF
 from styleprint.runtime.general.folder import GENERAL, RECORD, general_folder
-from styleprint.runtime.sessions import Device, device_of, open_graph
+from styleprint.runtime.sessions import Device, Graph, open_graph
+from styleprint.runtime.trial import OnTrial
 
 DEFAULT_MODEL = Path("runs/default/model")
-HALF_ENCODER = "style_encoder.fp16.onnx"
+HALF_ENCODER = f"style_encoder{HALF}"
 CONTENT_AXES = "content_axes.npy"
-# Pixels in one call of a graph. A CPU is fastest while the activations stay in its cache.
-CALL_PIXELS = {"cpu": 2**16, "cuda": 2**22}
-
-
-class Graph:
-    def __init__(self, path: Path, device: Device, side: int) -> None:
-        self.session = open_graph(path, device)
-        self.device = device_of(self.session)
-        self.rows = min(1 << max(CALL_PIXELS[self.device] // side**2, 4).bit_length() - 1, 1024)  # a power of two
-
-    def __call__(self, **inputs: Any) -> Any:
-        count = len(next(iter(inputs.values())))
-        parts = []
-        for start in range(0, count, self.rows):
-            batch = {name: np.ascontiguousarray(array[start : start + self.rows]) for name, array in inputs.items()}
-            if self.device == "cuda":  # each new shape starts a search for kernels, so a short batch is padded
-                size = 1 << (min(count - start, self.rows) - 1).bit_length()
-                batch = {name: np.resize(array, (size, *array.shape[1:])) for name, array in batch.items()}
-            parts.append(self.session.run(None, batch)[0][: count - start])
-        return np.concatenate(parts)
 
 
 class Model:
@@ -65,22 +45,23 @@ class Model:
         self.vocabulary = Vocabulary(label["label"], label["values"]) if label else None
         self.has_content = bool(self.record["content_dim"]) and not label
 
-    def graph(self, name: str) -> Graph:
-        return Graph(self.folder / f"{name}.onnx", self.requested_device, self.spec.size)
+    def graph(self, name: str, **shapes: tuple[int, ...]) -> Graph:
+        graph = open_graph(self.folder / f"{name}.onnx", self.requested_device, shapes, self.spec.size**2)
+        if graph.device == "cpu":  # CUDA, if it failed, is not tried again
+            self.requested_device = "cpu"
+        return graph
 
     @cached_property
     def style_encoder(self) -> Graph:
-        return self.graph("style_encoder")
+        return self.graph("style_encoder", image=self.spec.shape)
 
     @cached_property
-    def fastest_style_encoder(self) -> Callable[..., Vectors]:
-        """Export may have had no GPU and other images, so the fp16 encoder proves itself here too."""
-        exact = self.style_encoder
-        if exact.device != "cuda" or not (self.folder / HALF_ENCODER).exists():
-            return exact
-        return OnTrial(
-            exact, Graph(self.folder / HALF_ENCODER, exact.device, self.spec.size), self.record["fp16"]["gap"]
-        )
+    def fastest_style_encoder(self) -> OnTrial:
+        return OnTrial(self.style_encoder)
+
+    @cached_property
+    def fastest_content_encoder(self) -> OnTrial:
+        return OnTrial(self.content_encoder)
 
     @cached_property
     def content_encoder(self) -> Graph:
@@ -90,13 +71,13 @@ class Model:
             raise UserError(
                 f"{self.name} has no content vectors. Train a model that has, with styleprint --images DIR."
             )
-        return self.graph("content_encoder")
+        return self.graph("content_encoder", image=self.spec.shape)
 
     @cached_property
     def decoder(self) -> Graph:
         if not self.record["content_dim"]:
             raise UserError(f"{self.name} has no decoder. Train a model that has, with styleprint --images DIR.")
-        return self.graph("decoder")
+        return self.graph("decoder", style=(self.style_dim,), content=(self.record["content_dim"],))
 
     @cached_property
     def content_axes(self) -> Vectors:
@@ -104,13 +85,16 @@ class Model:
         axes: Vectors = np.load(self.folder / CONTENT_AXES)
         return axes
 
+    def encoders(self, names: Iterable[str]) -> list[OnTrial]:
+        """Those of `style` and `content`."""
+        return [self.fastest_style_encoder if name == "style" else self.fastest_content_encoder for name in names]
+
     def styles(self, images: Pixels) -> Vectors:
-        return self.fastest_style_encoder(image=images)
+        return self.fastest_style_encoder(images)
 
     def contents(self, images: Pixels) -> Vectors:
         """z_SI, as the decoder takes it."""
-        contents: Vectors = self.content_encoder(image=images)
-        return contents
+        return self.fastest_content_encoder(images)
 
     def short_contents(self, contents: Vectors) -> Vectors:
         """z_SI as embeddings store it: centred, in at most 128 dimensions, and of unit length."""

@@ -1,79 +1,98 @@
-"""Opening an ONNX graph on the device that was asked for, and on no other."""
+"""Opening an ONNX graph on the device that was asked for, and running it on arrays of any length."""
 
-import ctypes
-import os
-from functools import cache
+import re
 from pathlib import Path
 from typing import Any, Literal
 
-import onnxruntime
+import numpy as np
 
 from styleprint.base.console import say
-from styleprint.base.errors import UserError
-from styleprint.base.parallel import usable_cores
-from styleprint.base.ranks import own_place
+from styleprint.base.errors import UserError, one_line
+from styleprint.runtime.engines import nvidia
+from styleprint.runtime.engines.engine import Engine, Shapes, Unusable
+from styleprint.runtime.engines.table import engines_for, usable_engine
 
 Device = Literal["auto", "cpu", "cuda"]
 DEVICES = ("auto", "cpu", "cuda")
-CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
-ERRORS_ONLY = 3
+OUT_OF_MEMORY = re.compile("failed to allocate|out of memory|ALLOC_FAILED", re.IGNORECASE)
+SAME_RESULT = 0.05  # of its length. A GPU rounds the factors of a product to 11 bits.
 
 
-@cache
-def gpu_count() -> int:
-    """Asked of the driver, since onnxruntime lists CUDA even where there is no GPU."""
-    count = ctypes.c_int(0)
+class Graph:
+    def __init__(self, engine: Engine, path: Path, shapes: Shapes, pixels: int) -> None:
+        """`path` is that of the fp32 graph, and `pixels` the number in an image."""
+        self.engine, self.path, self.shapes, self.pixels = engine, path, shapes, pixels
+        self.device, self.rows = engine.device, engine.rows(pixels)
+        self.session = engine.open(path.with_suffix(engine.suffix), shapes)
+
+    def on(self, engine: Engine) -> "Graph":
+        return Graph(engine, self.path, self.shapes, self.pixels)
+
+    def __call__(self, **inputs: Any) -> Any:
+        count, done, parts = len(next(iter(inputs.values()))), 0, []
+        while done < count:
+            rows = min(count - done, self.rows)
+            batch = {name: np.ascontiguousarray(array[done : done + rows]) for name, array in inputs.items()}
+            if self.engine.padded and (size := 1 << (rows - 1).bit_length()) > rows:
+                batch = {name: np.resize(array, (size, *array.shape[1:])) for name, array in batch.items()}
+            try:
+                parts.append(self.session(batch)[:rows])
+                done += rows
+            except Exception as error:  # the engines' errors have no base class of their own
+                if not OUT_OF_MEMORY.search(str(error)):
+                    raise
+                if rows == 1:
+                    raise UserError(
+                        f"{self.engine.name} ran out of memory. Free some, or use another --device."
+                    ) from None
+                self.rows = 1 << (rows - 1).bit_length() - 1
+        return np.concatenate(parts)
+
+
+def made_up_inputs(shapes: Shapes, rows: int) -> dict[str, Any]:
+    draws = np.random.default_rng(0)
+    return {
+        name: draws.integers(0, 256, (rows, *shape), np.uint8)
+        if name == "image"
+        else draws.random((rows, *shape), np.float32)
+        for name, shape in shapes.items()
+    }
+
+
+def proven_on(engine: Engine, plain: Graph) -> Graph:
+    """The graph on another exact engine, which has given `plain`'s result. A missing library shows only in a run."""
+    inputs = made_up_inputs(plain.shapes, 2)
     try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return 0
-    return count.value if driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0 else 0
+        graph = plain.on(engine)
+        found = graph(**inputs).astype(np.float32)
+    except Exception as error:
+        raise Unusable(f"its trial run failed: {one_line(error)}. {engine.advice()}".rstrip()) from None
+    expected = plain(**inputs).astype(np.float32)
+    if not np.linalg.norm(found - expected) <= SAME_RESULT * np.linalg.norm(expected):
+        raise Unusable(f"its trial run gave another result than {plain.engine.name}.")
+    return graph
 
 
-class DiskName(os.PathLike[bytes]):
-    """As text, onnxruntime takes only names that are UTF-8; and it takes plain bytes for the graph itself."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def __fspath__(self) -> bytes:
-        return os.fsencode(self.path)
-
-
-def open_session(path: Path, provider: str | tuple[str, dict[str, object]]) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = ERRORS_ONLY
-    options.intra_op_num_threads = usable_cores()
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # between batches the decoders need the cores
-    options.add_session_config_entry("session.set_denormal_as_zero", "1")
+def open_on_cpu(path: Path, shapes: Shapes, pixels: int) -> Graph:
+    if not (engine := usable_engine("cpu", exact=True)):
+        raise UserError("no library that runs models is installed: pip install onnxruntime")
     try:
-        return onnxruntime.InferenceSession(DiskName(path), options, [provider], enable_fallback=False)
-    except Exception as error:  # onnxruntime's errors have no base class of their own
-        raise UserError(f"cannot open {path}: {' '.join(str(error).split())[:300]}") from None
+        return Graph(engine, path, shapes, pixels)
+    except Exception as error:
+        raise UserError(f"cannot open {path}: {one_line(error)}") from None
 
 
-def open_on_cuda(path: Path) -> Any:
-    if not gpu_count():
-        raise UserError("CUDA is not in use: no NVIDIA GPU was found. Use --device cpu or auto.")
-    if CUDA not in onnxruntime.get_available_providers():
-        raise UserError("CUDA is not in use: this onnxruntime is a CPU build. Install onnxruntime-gpu in its place.")
-    onnxruntime.preload_dlls()
-    session = open_session(path, (CUDA, {"device_id": own_place().local_rank % gpu_count(), "prefer_nhwc": 1}))
-    if CUDA not in session.get_providers():
-        raise UserError("CUDA is not in use: its libraries did not load. pip install 'onnxruntime-gpu[cuda,cudnn]'")
-    return session
-
-
-def open_graph(path: Path, device: Device) -> Any:
-    if device == "cuda":
-        return open_on_cuda(path)
-    if device == "auto" and gpu_count():
-        try:
-            return open_on_cuda(path)
-        except UserError as error:
-            say(f"Using the CPU, although there is a GPU. {error}")
-    return open_session(path, CPU)
-
-
-def device_of(session: Any) -> Literal["cpu", "cuda"]:
-    return "cuda" if CUDA in session.get_providers() else "cpu"
+def open_graph(path: Path, device: Device, shapes: Shapes, pixels: int) -> Graph:
+    plain = open_on_cpu(path, shapes, pixels)
+    if device == "cpu" or (device == "auto" and not nvidia.cards()):
+        return plain
+    (engine,) = engines_for("cuda", exact=True)
+    try:
+        if obstacle := engine.obstacle():
+            raise Unusable(obstacle)
+        return proven_on(engine, plain)
+    except Unusable as error:
+        if device == "cuda":
+            raise UserError(f"CUDA is not in use: {error}\nFor the CPU, use --device cpu or auto.") from None
+        say(f"Using the CPU, although there is a GPU. CUDA is not in use: {error}")
+        return plain

@@ -20,8 +20,8 @@ from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource, ListSource, ShardSource
 from styleprint.collection.stored import Collection
 from styleprint.images.listing import as_name
+from styleprint.runtime.engines.nvidia import cards
 from styleprint.runtime.model import Model
-from styleprint.runtime.sessions import gpu_count
 from tests.support import command, encoded, noise, refusal, run, stored_styles, tar_bytes, write
 
 KILLED_MID_WRITE = """
@@ -74,9 +74,7 @@ def in_chunks_of_four(model, monkeypatch):
 
 def test_the_command_says_where_it_runs_and_its_output_opens_in_pandas(model_folder, shapes, tmp_path):
     said = run("infer.embed", "--images", shapes, "--model", model_folder, "--with-content", cwd=tmp_path).stderr
-    assert (
-        "on CUDA" if gpu_count() else "on the CPU"
-    ) in said and "240 embedded, 0 unchanged, 0 failed, 0 ignored" in said
+    assert ("on CUDA" if cards() else "on the CPU") in said and "240 embedded, 0 unchanged, 0 failed, 0 ignored" in said
     frame = pd.read_parquet(tmp_path / "embeddings").set_index("path")
     row, status = frame.loc["arc/1_00.png"], (shapes / "arc/1_00.png").stat()
     assert (len(frame), row["size"], row["modified"].value) == (240, status.st_size, status.st_mtime_ns)
@@ -183,7 +181,7 @@ def test_embedding_nothing_is_an_error(model, tmp_path):
         embed(model, write(tmp_path / "images/a.png", b"no").parent, tmp_path / "out")
 
 
-@pytest.mark.skipif(gpu_count() > 0, reason="needs a machine without a GPU")
+@pytest.mark.skipif(bool(cards()), reason="needs a machine without a GPU")
 def test_asking_for_cuda_without_it_fails_loudly(model_folder, shapes, tmp_path):
     assert "CUDA is not in use" in refusal(
         "infer.embed", "--images", shapes, "--model", model_folder, "--device", "cuda", cwd=tmp_path

@@ -1,7 +1,5 @@
 """The paths that a GPU takes, as far as a CPU can run them."""
 
-import copy
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -11,7 +9,9 @@ from styleprint.collection.sources import FolderSource
 from styleprint.images.pictures import read_pictures
 from styleprint.images.spec import ImageSpec
 from styleprint.runtime.device_jpegs import DeviceJpegs, is_plain_jpeg
-from styleprint.runtime.fidelity import OnTrial, fidelity
+from styleprint.runtime.engines import table
+from styleprint.runtime.fidelity import fidelity
+from styleprint.runtime.model import Model
 from tests.support import encoded, noise, write
 
 
@@ -21,34 +21,14 @@ def test_a_variant_passes_only_if_its_vectors_barely_move():
     assert not any(fidelity(exact, variant).passed for variant in (exact + 0.3 * error, exact + 1, exact * np.nan))
 
 
-def test_export_measures_the_fp16_encoder_and_the_runner_checks_it_again(model, shapes):
+def test_export_measures_the_fp16_encoder_and_the_runner_checks_it_again(model, shapes, pretend_gpu):
     assert model.record["fp16"]["passed"] and 0 < model.record["fp16"]["movement"] < 0.2
-    images = read_pictures(sorted(shapes.rglob("*.png")), model.spec)
-    exact, half = model.style_encoder, model.graph("style_encoder.fp16")
-    for gap, used in ((model.record["fp16"]["gap"], half), (1e-9, exact)):
-        encoder = OnTrial(exact, half, gap)
-        for graph in (exact, exact, used):
-            assert np.array_equal(encoder(images), graph(image=images))
-
-
-def test_a_variant_that_fails_only_on_the_users_images_is_not_used():
-    def exact(image):
-        return image.mean(axis=(1, 2))
-
-    def fast(image):
-        return np.where(exact(image) == 7, np.nan, exact(image) + (exact(image) == 9))
-
-    sound = np.ones((300, 4, 4, 1), np.uint8)
-    for batches in ([sound[:20], 9 * sound, 9 * sound], [sound, 7 * sound]):
-        encoder = OnTrial(exact, fast, 1)
-        assert all(np.array_equal(encoder(batch), exact(batch)) for batch in batches)
-
-
-def test_padding_a_short_batch_changes_no_row(model):
-    images = np.random.default_rng(0).integers(0, 256, (model.style_encoder.rows + 3, 32, 32, 1), dtype=np.uint8)
-    padding = copy.copy(model.style_encoder)
-    padding.device = "cuda"
-    assert np.allclose(padding(image=images), model.styles(images), atol=1e-5)
+    images, on_gpu = read_pictures(sorted(shapes.rglob("*.png")), model.spec), Model(model.folder)
+    assert np.array_equal(on_gpu.styles(images[:8]), model.style_encoder(image=images[:8]))
+    found = on_gpu.styles(images)
+    assert on_gpu.fastest_style_encoder.engine == "CUDA fp16"
+    assert np.array_equal(found, on_gpu.style_encoder.on(table.ENGINES[-1])(image=images))
+    assert 0 < fidelity(model.styles(images), found).movement < 0.2
 
 
 def jpegs():

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import onnx
-from onnxruntime.transformers.float16 import convert_float_to_float16
 
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
@@ -12,8 +11,11 @@ from styleprint.base.neighbours import NEIGHBOURS
 from styleprint.data.catalogue import open_shards, with_counts
 from styleprint.data.loading import load_images
 from styleprint.images.spec import ImageSpec
+from styleprint.runtime.engines import onnx_runtime
+from styleprint.runtime.engines.table import HALF
 from styleprint.runtime.fidelity import fidelity
-from styleprint.runtime.model import HALF_ENCODER, Graph
+from styleprint.runtime.model import HALF_ENCODER
+from styleprint.runtime.sessions import open_graph
 from styleprint.training.runs.run import Run
 
 HALVED = {"Conv", "Relu", "MaxPool", "Add"}  # the convolutional trunk; statistics and norms would overflow
@@ -31,10 +33,14 @@ def write_half(run: Run, folder: Path, spec: ImageSpec) -> dict[str, Any] | None
         return None
     if len(images) <= NEIGHBOURS:
         return None
+    onnx_runtime.library()  # its first import must be the one that turns telemetry off
+    from onnxruntime.transformers.float16 import convert_float_to_float16
+
     graph = onnx.load(folder / "style_encoder.onnx")
     others = {node.op_type for node in graph.graph.node} - HALVED
     onnx.save(convert_float_to_float16(graph, keep_io_types=True, op_block_list=list(others)), folder / HALF_ENCODER)
-    exact, half = (Graph(folder / name, "auto", spec.size) for name in ("style_encoder.onnx", HALF_ENCODER))
+    exact = open_graph(folder / "style_encoder.onnx", "auto", {"image": spec.shape}, spec.size**2)
+    half = exact.on(exact.engine._replace(suffix=HALF))
     measured = fidelity(exact(image=images), half(image=images))
     if not measured.passed:
         (folder / HALF_ENCODER).unlink()

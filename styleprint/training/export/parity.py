@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from styleprint.base.errors import UserError
-from styleprint.runtime.sessions import open_graph
+from styleprint.runtime.sessions import open_on_cpu
 from styleprint.training.export.graphs import Exportable
 
 BATCHES = (1, 3, 17)
@@ -17,12 +17,12 @@ TOLERANCE = 1e-4  # of the largest value, where that is above 1
 @torch.no_grad()
 def check_parity(graph: Exportable, example: dict[str, Tensor], path: Path) -> float:
     """The largest difference in fp32. For an image it is in grey levels, of which rounding may cost one."""
-    session, worst = open_graph(path, "cpu"), 0.0
+    exported, worst = open_on_cpu(path, {name: tuple(example[name].shape[1:]) for name in graph.inputs}, 1), 0.0
     for batch in BATCHES:
         rows = torch.arange(batch) % len(example["image"])
         inputs = {name: example[name][rows] for name in graph.inputs}
         expected = graph(*inputs.values()).numpy().astype(np.float64)
-        (found,) = session.run(None, {name: tensor.numpy() for name, tensor in inputs.items()})
+        found = exported(**{name: tensor.numpy() for name, tensor in inputs.items()})
         difference = float(np.abs(found - expected).max())
         allowed = 1 if graph.output == "image" else TOLERANCE * max(1, np.abs(expected).max())
         if not difference <= allowed:

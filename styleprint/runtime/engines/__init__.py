@@ -1,0 +1,1 @@
+"""The libraries that run ONNX graphs. `table.py` says which is for what."""

@@ -1,0 +1,29 @@
+"""What an engine is."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Place: TypeAlias = Literal["cpu", "cuda"]
+Shapes: TypeAlias = dict[str, tuple[int, ...]]  # of one row of each input
+Session: TypeAlias = Callable[[dict[str, Any]], Any]  # a batch of each input to a batch of the one output
+
+
+class Unusable(Exception):
+    """An engine cannot run a graph here, or gives a wrong result."""
+
+
+class NoGain(Unusable):
+    """A faster engine would be no faster for this graph."""
+
+
+class Engine(NamedTuple):
+    name: str
+    device: Place
+    exact: bool  # otherwise it runs only encoders, and only once it has proved faithful on the user's images
+    obstacle: Callable[[], str | None]  # why this machine cannot have it
+    open: Callable[[Path, Shapes], Session]
+    rows: Callable[[int], int]  # for one call, of images with this many pixels
+    padded: bool = False  # each new shape starts a search for kernels, so short batches become a power of two
+    suffix: str = ".onnx"  # of the file that it runs
+    advice: Callable[[], str] = str  # for when it fails

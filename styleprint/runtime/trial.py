@@ -1,0 +1,127 @@
+"""An encoder whose faster engine proves itself on the user's own images, before it is used and while it is."""
+
+import itertools
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from styleprint.base.arrays import Vectors
+from styleprint.base.console import say
+from styleprint.base.errors import one_line
+from styleprint.images.reader import Pixels
+from styleprint.runtime.engines.engine import NoGain, Unusable
+from styleprint.runtime.engines.table import engines_for
+from styleprint.runtime.fidelity import MOST_MOVEMENT, Fidelity, fidelity
+from styleprint.runtime.sessions import Graph
+
+Chunk = TypeVar("Chunk")
+
+TRIAL_IMAGES = 32  # different ones. A shorter job would not repay opening a second engine.
+COMPARED = 8  # of them also go through the exact engine, which on a CPU is most of a trial's cost
+SPOT_CHECK_EVERY = 256  # images
+CHUNKS_AHEAD = 16
+
+
+def trial(exact: Graph, fast: Graph, images: Pixels) -> Fidelity:
+    """Raises `Unusable` unless `fast` passes the bar on `images`, and stays near on those that may overflow."""
+    noise = np.random.default_rng(0).integers(0, 256, images.shape[1:], np.uint8)
+    extremes = np.stack([np.zeros_like(noise), np.full_like(noise, 255), noise])
+    found, at_extremes = np.split(fast(image=np.concatenate([images, extremes])), [len(images)])
+    if not (np.isfinite(found).all() and np.isfinite(at_extremes).all()):
+        raise Unusable("it overflows")
+    measured = fidelity(found, exact(image=images[: COMPARED if exact.device == "cpu" else None]))
+    if not measured.passed:
+        raise Unusable(str(measured))
+    if np.linalg.norm(at_extremes - exact(image=extremes), axis=1).max() > measured.gap:
+        raise Unusable("it is wrong for a black, white or noisy image")
+    return measured
+
+
+class OnTrial:
+    def __init__(self, exact: Graph) -> None:
+        self.exact = exact
+        self.fast: Graph | None = None
+        self.candidates = [
+            engine
+            for engine in engines_for(exact.device, exact=False)
+            if exact.path.with_suffix(engine.suffix).exists()
+        ]
+        self.held: dict[bytes, Pixels] = {}
+        self.gap, self.movements, self.unchecked = 0.0, [0.0], 0
+        self.opened_in = 0
+        self.turn = threading.Lock()
+
+    @property
+    def engine(self) -> str:
+        return (self.fast or self.exact).engine.name
+
+    def offer(self, images: Iterable[Pixels]) -> None:
+        """The trial takes place as soon as there are enough images for it."""
+        with self.turn:
+            for image in images if self.candidates else ():
+                self.held[image.tobytes()] = image.copy()
+                if len(self.held) == TRIAL_IMAGES:
+                    self.decide(np.stack(list(self.held.values())))
+                    self.candidates, self.held = [], {}
+                    return
+
+    def decide(self, images: Pixels) -> None:
+        for engine in self.candidates:
+            try:
+                if not engine.obstacle():
+                    measured = trial(self.exact, fast := self.exact.on(engine), images)
+                    self.fast, self.gap, self.movements = fast, measured.gap, [measured.movement] * COMPARED
+                    self.opened_in = os.getpid()
+                    return
+            except NoGain:
+                continue
+            except Exception as error:  # the engines' errors have no base class of their own
+                self.give_up(engine.name, error)
+
+    def give_up(self, name: str, error: Exception) -> None:
+        self.fast = None
+        say(f"Using {self.exact.engine.name}, not {name}: {one_line(error)}.")
+
+    def watched(self, fast: Graph, images: Pixels) -> Vectors:
+        """Later images may be of another kind than those of the trial, so one is compared now and then."""
+        vectors: Vectors = fast(image=images)
+        if not np.isfinite(vectors).all():
+            raise Unusable("it overflows")
+        self.unchecked += len(images)
+        if self.unchecked >= SPOT_CHECK_EVERY:
+            moved = float(np.linalg.norm(self.exact(image=images[-1:]) - vectors[-1:])) / self.gap
+            self.unchecked, self.movements = 0, [*self.movements[1:], moved]
+            if np.mean(self.movements) >= MOST_MOVEMENT:
+                raise Unusable(f"vectors have come to move by {np.mean(self.movements):.2f} of the gap to a neighbour")
+        return vectors
+
+    def __call__(self, images: Pixels) -> Vectors:
+        self.offer(images)
+        if (fast := self.fast) and self.opened_in == os.getpid():  # a fork lacks the threads of its parent's engine
+            try:
+                return self.watched(fast, images)
+            except Exception as error:
+                self.give_up(fast.engine.name, error)
+        vectors: Vectors = self.exact(image=images)
+        return vectors
+
+
+def after_trial(
+    chunks: Iterator[Chunk],
+    images_of: Callable[[Chunk], Iterable[Pixels]],
+    encoders: list[OnTrial],
+    ahead: int = CHUNKS_AHEAD,
+) -> Iterator[Chunk]:
+    """`chunks`, of which the first wait for the trial. So one engine does a whole job, and copies get equal vectors."""
+    waiting = []
+    for chunk in itertools.islice(chunks, ahead):
+        waiting.append(chunk)
+        for encoder in encoders:
+            encoder.offer(images_of(chunk))
+        if not any(encoder.candidates for encoder in encoders):
+            break
+    yield from waiting
+    yield from chunks

@@ -1,0 +1,210 @@
+"""Which engine runs, and what happens when a faster one fails."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from styleprint import StyleModel, UserError
+from styleprint.collection.runner import embed_collection
+from styleprint.collection.sources import FolderSource
+from styleprint.images.pictures import read_pictures
+from styleprint.runtime.engines import onnx_runtime, open_vino, table
+from styleprint.runtime.engines.engine import Engine
+from styleprint.runtime.engines.trunk import balanced
+from styleprint.runtime.fidelity import fidelity
+from styleprint.runtime.general.folder import GENERAL, general_folder
+from styleprint.runtime.general.weights import cache_folder
+from styleprint.runtime.model import Model
+from styleprint.runtime.sessions import Graph
+from styleprint.runtime.trial import SPOT_CHECK_EVERY, OnTrial
+from tests.support import stored_styles, write
+
+needs_bf16 = pytest.mark.skipif(bool(open_vino.bf16_obstacle()), reason="needs OpenVINO, and a CPU with bf16")
+
+
+@pytest.fixture(scope="module")
+def files(pictures):
+    return sorted(pictures.iterdir())[::9]
+
+
+@needs_bf16
+def test_a_long_job_runs_wholly_in_bf16_and_a_query_alone_finds_its_row(files, tmp_path):
+    (images := tmp_path / "images").mkdir()
+    for file in files:
+        shutil.copy(file, images)
+    model = Model(GENERAL, "cpu")
+    embed_collection(model, FolderSource(images), tmp_path / "out")
+    assert model.fastest_style_encoder.engine == "OpenVINO bf16"
+    stored = np.stack([vector for _, vector in sorted(stored_styles(tmp_path / "out").items())])
+    assert np.array_equal(stored, StyleModel.load("general", "cpu").embed(files))
+    exact = model.style_encoder(image=read_pictures(files, model.spec))
+    assert np.array_equal(StyleModel.load("general", "cpu").embed(files[7]), exact[7:8])
+    assert 0 < fidelity(exact, stored).movement < 0.1
+    assert np.linalg.norm(exact[:, None] - stored, axis=2).argmin(axis=1).tolist() == list(range(len(files)))
+
+
+def test_rounded_kernels_are_bf16_and_keep_their_sums():
+    kernels = np.random.default_rng(0).normal(size=(16, 8, 3, 3)).astype(np.float32)
+    rounded = balanced(kernels)
+    assert not (rounded.view(np.uint32) & 0xFFFF).any() and np.abs(rounded - kernels).max() < 0.02
+    assert np.abs((rounded - kernels).sum(axis=(2, 3))).mean() < 4e-4  # plain rounding gives 4e-3
+
+
+def encoder_with(monkeypatch, tmp_path, change):
+    """Its exact engine gives an image's own pixels, and its fast one `change` of them."""
+
+    def engine(name, exact, change):
+        def session(batch):
+            return change(batch["image"].reshape(-1, 4).astype(np.float32))
+
+        return Engine(name, "cpu", exact, lambda: None, lambda *_: session, lambda _: 1024)
+
+    engines = [engine("plain", True, lambda rows: rows), engine("fast", False, change)]
+    monkeypatch.setattr(table, "ENGINES", engines)
+    return OnTrial(Graph(engines[0], write(tmp_path / "graph.onnx", b""), {}, 4))
+
+
+def some_images(count, low=1, high=200):
+    return np.random.default_rng(count).integers(low, high, (count, 2, 2, 1), np.uint8)
+
+
+def failing(*_):
+    raise RuntimeError("no kernel\nfor this")
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        (failing, "no kernel for this"),
+        (lambda rows: rows + 10, "vectors move by"),
+        (lambda rows: np.where(rows == 255, np.inf, rows), "overflows"),
+        (lambda rows: np.where(rows == 0, 100, rows), "black, white"),
+    ],
+)
+def test_a_faster_engine_that_fails_its_trial_is_not_used(change, why, monkeypatch, tmp_path, capsys):
+    encoder = encoder_with(monkeypatch, tmp_path, change)
+    for images in (some_images(20), some_images(40), some_images(300)):
+        assert np.array_equal(encoder(images), images.reshape(-1, 4))
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Using plain, not fast: ") and why in line
+
+
+@pytest.mark.parametrize("error", [np.nan, 300])
+def test_a_faster_engine_that_fails_only_on_later_images_is_dropped(error, monkeypatch, tmp_path, capsys):
+    encoder = encoder_with(
+        monkeypatch, tmp_path, lambda rows: rows + np.where((rows > 250) & (rows < 255), error, 0.25)
+    )
+    sound, other = some_images(SPOT_CHECK_EVERY), some_images(SPOT_CHECK_EVERY, 251, 255)
+    assert np.array_equal(encoder(sound), sound.reshape(-1, 4) + 0.25) and not capsys.readouterr().err
+    assert all(np.array_equal(encoder(images), images.reshape(-1, 4)) for images in (other, sound))
+    assert len(capsys.readouterr().err.splitlines()) == 1
+
+
+def test_copies_of_one_image_do_not_decide_the_trial(monkeypatch, tmp_path):
+    encoder = encoder_with(monkeypatch, tmp_path, lambda rows: rows + 0.25)
+    encoder(some_images(40).repeat(40, axis=0))
+    assert encoder.engine == "fast"
+
+
+def test_a_card_that_the_library_cannot_use_costs_one_line_and_leaves_stdout_alone(card, files, capsys):
+    model = StyleModel.load("general")
+    assert model.device == "cpu" and model.embed(files[0]).any()
+    said = capsys.readouterr()
+    assert not said.out and len(said.err.splitlines()) == 1
+    assert all(words in said.err for words in ("Using the CPU", "driver 5", "Tesla P100", "styleprint[gpu]"))
+    with pytest.raises(UserError, match="CUDA is not in use"):
+        StyleModel.load("general", "cuda")
+
+
+def test_a_card_without_the_gpu_extra_is_mentioned(card, monkeypatch, capsys):
+    monkeypatch.setattr(onnx_runtime, "find_spec", lambda _: None)
+    assert StyleModel.load("general").device == "cpu"
+    assert "onnxruntime-gpu is not installed: pip install 'styleprint[gpu]'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("change", [failing, lambda session, batch: -session(batch)])
+def test_cuda_is_taken_only_after_a_right_result(change, pretend_gpu, capsys):
+    assert StyleModel.load("general").device == "cuda" and not capsys.readouterr().err
+    pretend_gpu(change)
+    assert StyleModel.load("general").device == "cpu" and "its trial run" in capsys.readouterr().err
+
+
+def test_batches_are_padded_and_shrink_when_the_card_is_full(pretend_gpu, files):
+    sizes = []
+
+    def small_card(session, batch):
+        sizes.append(len(batch["image"]))
+        if sizes[-1] > 4:
+            raise RuntimeError("BFCArena::AllocateRawInternal Failed to allocate memory for requested buffer")
+        return session(batch)
+
+    pretend_gpu(small_card)
+    found = StyleModel.load("general", "cuda").embed(files[:11])
+    assert sizes == [2, 16, 8, 4, 4, 4]
+    assert np.allclose(found, StyleModel.load("general", "cpu").embed(files[:11]), atol=1e-5)
+
+
+def in_new_process(program, *arguments, **options):
+    return subprocess.check_output([sys.executable, "-c", program, *arguments], timeout=120, **options)
+
+
+@pytest.mark.skipif(bool(open_vino.exact_obstacle()), reason="needs OpenVINO")
+def test_the_base_install_needs_no_onnxruntime_and_gives_the_same_results(model_folder, shapes, tmp_path):
+    folder = shutil.copytree(model_folder, tmp_path / os.fsdecode(b"caf\xe9"))
+    files = sorted(shapes.glob("arc/*"))[:5]
+    program = """
+import json, sys, numpy
+sys.modules["onnxruntime"] = None
+from styleprint import StyleModel
+model, files = StyleModel.load(sys.argv[1], "cpu"), sys.argv[2:]
+results = model.embed(files), model.embed_content(files), model.transfer(*files[:2])
+print(json.dumps([numpy.array(result).tolist() for result in results]))
+"""
+    styles, contents, picture = json.loads(in_new_process(program, folder, *files))
+    model = StyleModel.load(folder, "cpu")
+    assert np.allclose(styles, model.embed(files), atol=1e-4) and np.allclose(
+        contents, model.embed_content(files), atol=1e-4
+    )
+    assert np.abs(np.array(picture) - model.transfer(*files[:2])).max() <= 1
+
+
+def test_no_engine_reports_to_its_maker(files, tmp_path):
+    """Each one's telemetry first writes an identifier into the home folder. OpenVINO's then connects from Python."""
+    general_folder()
+    shutil.copytree(cache_folder(), tmp_path / ".cache/styleprint")
+    before = set(tmp_path.rglob("*"))
+    program = """
+import os, sys
+def refuse(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "os.fork", "subprocess.Popen"):
+        print(event, flush=True)
+        os._exit(1)
+from styleprint import StyleModel
+sys.addaudithook(refuse)
+environment = dict(os.environ)
+StyleModel.load("general", "cpu").embed(sys.argv[1:])
+assert environment == dict(os.environ) and "openvino_telemetry" not in sys.modules
+"""
+    in_new_process(program, *files, env={"HOME": str(tmp_path), "PYTHONPATH": os.environ.get("PYTHONPATH", "")})
+    assert set(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("hidden", ["nothing", "onnxruntime"])
+def test_a_model_that_has_run_works_in_a_forked_process(hidden, files):
+    program = """
+import multiprocessing, sys
+sys.modules[sys.argv[1]] = None
+from styleprint import StyleModel
+model = StyleModel.load("general", "cpu")
+expected = model.embed(sys.argv[2:])[:3]
+def embed(file):
+    return model.embed(file)[0]
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert abs(pool.map_async(embed, sys.argv[2:5]).get(20) - expected).max() < 0.2
+"""
+    in_new_process(program, hidden, *files)
