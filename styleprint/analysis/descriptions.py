@@ -15,6 +15,8 @@ FIGURES = 0.7  # the share of a border that is plain, from which an image is a f
 # These follow from most other changes, so another trait that says nearly as much is named first.
 FOLLOWING = dict.fromkeys(("flat areas", "amount of detail", "colour noise", "blockiness"), 0.6)
 FOLLOWING |= dict.fromkeys(("saturation", "green tint", "plain background"), 0.8)
+# Ranks part sketches from photos by these too, where there is no seam, frame or shading that anyone could see.
+LEAST_VISIBLE = {"blockiness": 0.004, "frame": 1.5, "vignetting": 0.12, "side light": 0.08}
 UNNAMED = "unlike the others in a way that no plain measure shows"
 
 
@@ -37,6 +39,9 @@ def changes_along(traits: Vectors, places: Vectors) -> list[Difference]:
     values, along = ranked(traits).astype(np.float64), ranked(places[:, None])[:, 0].astype(np.float64)
     if np.quantile(traits[:, TRAITS.index("plain background")], 0.25) < FIGURES:
         values[:, OF_A_FIGURE] = 0
+    if along.min() < 0 < along.max():
+        gaps = np.abs(np.median(traits[along > 0], axis=0) - np.median(traits[along < 0], axis=0))
+        values[:, gaps < [LEAST_VISIBLE.get(trait, 0) for trait in TRAITS]] = 0
     together = along @ values / len(values)
     # With two groups, a trait that parts them wholly still has a correlation below 1.
     ceiling = np.sort(along) @ ranked(np.arange(len(along), dtype=np.float32)[:, None])[:, 0] / len(along)
