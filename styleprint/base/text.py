@@ -17,6 +17,8 @@ DOUBLE_BYTE_WORD = re.compile(rb"(?:[\x81-\x9f][@-\xff]|[\xa0-\xfe][\x80-\xff])+
 
 def evidence(data: bytes) -> bytes:
     """A table's file names would outvote a word or two of Japanese or Chinese, so such words are shown alone."""
+    if data.isascii():
+        return data
     words = dict.fromkeys(word[0] for word in WORD.finditer(data) if not word[0].isascii())
     return b" ".join(words) if b"\0" not in data and any(map(DOUBLE_BYTE_WORD.fullmatch, words)) else data
 

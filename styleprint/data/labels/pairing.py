@@ -26,20 +26,24 @@ class Pairing:
         spellings = [os.path.abspath(root), os.path.realpath(root)] if root else []
         above = [plain_path(spelling).split("/") for spelling in spellings]
         self.own = ["", *(as_prefix(folders[-depth:]) for folders in above for depth in range(1, len(folders) + 1))]
-        shared = list(os.path.commonprefix([row.split("/")[:-1] for row in rows]))  # noqa: RUF071  # of folders
+        shared = os.path.commonprefix(list(rows)).split("/")[:-1]  # noqa: RUF071  # cut back to folders
         prefixes = [*self.own, *(as_prefix(shared[: depth + 1]) for depth in range(len(shared)))]
         self.ways: list[str | None] = [None]  # None is by file name
-        if any("/" in row for row in rows):
-            self.ways = [way for way in dict.fromkeys(prefixes) if any(row.startswith(way) for row in rows)]
+        if "/" in (lines := "\0".join(["", *rows])):
+            self.ways = [way for way in dict.fromkeys(prefixes) if f"\0{way}" in lines]
         self.votes: Counter[str | None] = Counter()
         self.way: str | None = ""
         self.used: dict[str, str] = {}  # row -> the file that it labelled
 
     def find(self, path: str, way: str | None) -> str | None:
         name = path.rpartition("/")[2] if way is None else way + path
-        return next((row for row in (name, os.path.splitext(name)[0]) if row in self.rows), None)
+        if name not in self.rows:
+            name = os.path.splitext(name)[0]
+        return name if name in self.rows else None
 
     def add(self, path: str) -> None:
+        if self.ways == [""]:
+            return
         path = plain_path(path)
         for way in self.ways:
             if self.find(path, way):
@@ -70,4 +74,4 @@ class Pairing:
         return row
 
     def unused(self) -> list[str]:
-        return [row for row in self.rows if row not in self.used]
+        return [row for row in self.rows if row not in self.used] if len(self.used) < len(self.rows) else []

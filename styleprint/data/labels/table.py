@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from styleprint.base.errors import UserError
@@ -36,12 +36,13 @@ def split_rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str
     read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
     reader, start = read(lines), 0
     for row in reader:
-        if any("\n" in cell for cell in row):
+        whole = "".join(row)
+        if "\n" in whole:
             try:  # a stray quote would swallow the rows below it
                 list(read((line.rstrip() + "\n" for line in lines[start : reader.line_num]), strict=True))
             except csv.Error:
                 raise csv.Error(f"a quote in line {start + 1} is not closed") from None
-        yield start + 1, [clean(cell) for cell in row]
+        yield start + 1, list(map(str.strip if whole.isascii() and "\0" not in whole else clean, row))
         start = reader.line_num
 
 
@@ -57,6 +58,12 @@ def find_header(text: str, table: Path) -> tuple[list[str], int, Iterator[tuple[
                 if found and sum(map(bool, names)) > 1:
                     return row, names.index(found[0]), rows
     raise UserError(f"{table} needs a header row with a column named path, file or id, and at least one label column")
+
+
+@lru_cache(2**14)
+def named(names: tuple[str, ...], values: tuple[str, ...]) -> dict[str, str]:
+    """It is shared, and must not be changed."""
+    return {name: value for name, value in zip(names, values, strict=True) if value}
 
 
 class LabelTable:
@@ -78,20 +85,22 @@ class LabelTable:
     def read(self, text: str) -> None:
         header, path_column, rows = find_header(text, self.path)
         columns = [place for place, name in enumerate(header) if name and place != path_column]
-        self.names = ["split" if plain_name(header[place]) == "split" else header[place] for place in columns]
+        self.names = tuple("split" if plain_name(header[place]) == "split" else header[place] for place in columns)
         if len(set(self.names)) < len(self.names):
             raise UserError(f"{self.path} has two columns of one name: {', '.join(self.names)}")
+        distinct: dict[tuple[str, ...], tuple[str, ...]] = {}  # equal labels are kept once
         for line, row in rows:
-            if any(row[len(header) :]):
-                raise UserError(f"{self.path}, line {line}: more cells than the header has; quote the values")
-            row += [""] * (len(header) - len(row))
+            if len(row) != len(header):
+                if any(row[len(header) :]):
+                    raise UserError(f"{self.path}, line {line}: more cells than the header has; quote the values")
+                row += [""] * (len(header) - len(row))
             if not row[path_column] or row == header:
                 continue
-            path, values = plain_path(row[path_column]), tuple(row[place] for place in columns)
-            if self.rows.setdefault(path, values) != values:
+            path, values = plain_path(row[path_column]), tuple(map(row.__getitem__, columns))
+            if self.rows.setdefault(path, distinct.setdefault(values, values)) != values:
                 raise UserError(f"{self.path}, line {line}: {path} has other labels in an earlier row")
 
     def labels(self, row: str | None) -> dict[str, str] | None:
         if row is None:
             return None
-        return {name: value for name, value in zip(self.names, self.rows[row], strict=True) if value}
+        return named(self.names, self.rows[row])
