@@ -121,7 +121,7 @@ def measured(shard: Shard) -> Shard:
         digest.update(sample.data)
         count += 1
     blocks = tuple(layout.blocks) if can_seek(shard.url) else ()
-    return replace(shard, count=count, images_sha256=digest.hexdigest(), blocks=blocks)
+    return replace(shard, count=count, images_sha256=digest.hexdigest(), blocks=blocks, look_ahead=layout.look_ahead)
 
 
 def with_counts(shards: list[Shard]) -> list[Shard]:

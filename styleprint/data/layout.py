@@ -20,6 +20,7 @@ class Layout:
     def __init__(self) -> None:
         self.blocks: list[tuple[int, int]] = []
         self.room = False
+        self.look_ahead = False  # an annotation came before its image
 
     def add(self, offset: int, samples: int) -> None:
         """Members without a sample end a block: they may be annotations that only the whole tar gives away."""

@@ -3,7 +3,8 @@
 import io
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from PIL import Image
 
@@ -26,15 +27,29 @@ def subject_of(key: str) -> str:
 
 
 class Subjects:
-    """Tells an annotation that has a key of its own: a key with fewer such words has shown its subject."""
+    """Tells an annotation that has a key of its own: a key with fewer such words shows its subject."""
 
-    def __init__(self) -> None:
+    def __init__(self, all_keys: Callable[[], Iterable[str]]) -> None:
+        """`all_keys` reads ahead, which waits until a subject is first shown by what may be an annotation."""
         self.fewest: dict[str, int] = {}
+        self.all_keys = all_keys
+        self.needed_all = False
+
+    @cached_property
+    def fewest_anywhere(self) -> dict[str, int]:
+        fewest: dict[str, int] = {}
+        for key in self.all_keys():
+            subject = subject_of(key)
+            fewest[subject] = min(len(ANNOTATION.findall(key)), fewest.get(subject, sys.maxsize))
+        return fewest
 
     def pictures(self, subject: str, keys: Iterable[str]) -> list[str]:
         words = {key: len(ANNOTATION.findall(key)) for key in keys}
         if words:
-            self.fewest[subject] = min(*words.values(), self.fewest.get(subject, sys.maxsize))
+            fewest = min(*words.values(), self.fewest.get(subject, sys.maxsize))
+            if fewest and self.fewest_anywhere.get(subject, fewest) < fewest:
+                fewest, self.needed_all = self.fewest_anywhere[subject], True
+            self.fewest[subject] = fewest
         return [key for key, count in words.items() if count == self.fewest[subject]]
 
 

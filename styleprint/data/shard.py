@@ -7,13 +7,15 @@ import tarfile
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 from styleprint.base.errors import UserError
-from styleprint.data.layout import Layout
-from styleprint.data.members import Subjects, image_suffixes, subject_of
+from styleprint.data.layout import Layout, can_seek
+from styleprint.data.members import Subjects, claim_of, image_suffixes, subject_of
 from styleprint.data.remote import is_remote, open_url, public, reason_of
 from styleprint.images.formats.limits import MAX_BYTES
+from styleprint.images.formats.signs import HEAD
 from styleprint.images.listing import SYSTEM_FOLDER, as_text
 
 RETRY_PAUSES = (0.2, 1, 4, 10)  # seconds
@@ -32,6 +34,7 @@ class Shard:
     images_sha256: str | None = None  # identifies a shard that has no index
     blocks: tuple[tuple[int, int], ...] = ()  # its offsets and counts, if it has no index but can be read from anywhere
     offset: int | None = None  # if this is one of those blocks
+    look_ahead: bool = True  # an annotation may come before its image
 
 
 class Sample(NamedTuple):
@@ -75,8 +78,8 @@ class Member(NamedTuple):
     offset: int
 
 
-def members(file: Any) -> Iterator[Member]:
-    with tarfile.open(fileobj=file, mode="r|*", tarinfo=StrictMember) as tar:
+def members(file: Any, heads_only: bool = False, seek: bool = False) -> Iterator[Member]:
+    with tarfile.open(fileobj=file, mode="r:" if seek else "r|*", tarinfo=StrictMember) as tar:
         while member := tar.next():
             tar.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
             folder, slash, name = member.name.removeprefix("./").rpartition("/")
@@ -86,7 +89,16 @@ def members(file: Any) -> Iterator[Member]:
             if any(map(SYSTEM_FOLDER.fullmatch, folder.split("/"))):
                 continue
             if stem and member.isfile() and (content := tar.extractfile(member)):
-                yield Member(folder + slash + stem, suffix, content.read(), member.offset)
+                yield Member(folder + slash + stem, suffix, content.read(HEAD if heads_only else -1), member.offset)
+
+
+def image_keys(shard: Shard) -> Iterator[str]:
+    """By a pass of its own. A block needs none: it was cut so that it holds no annotation of another's image."""
+    if shard.look_ahead and shard.offset is None:
+        with open_url(shard.url) as file:
+            for member in members(file, heads_only=True, seek=can_seek(shard.url)):
+                if claim_of(member.suffix, member.data):
+                    yield member.key
 
 
 def to_samples(shard: Shard, key: str, parts: dict[str, bytes]) -> Iterator[Sample]:
@@ -106,9 +118,8 @@ def to_samples(shard: Shard, key: str, parts: dict[str, bytes]) -> Iterator[Samp
         yield Sample(about["path"] if ours else as_text(f"{shard.name}/{name}"), parts[suffix], labels)
 
 
-def groups(shard: Shard, file: Any) -> Iterator[tuple[int, list[Sample]]]:
+def groups(shard: Shard, file: Any, subjects: Subjects) -> Iterator[tuple[int, list[Sample]]]:
     """The offset and the samples of each run of members that are about one subject."""
-    subjects = Subjects()
     for subject, run in itertools.groupby(members(file), key=lambda member: subject_of(member.key)):
         about = list(run)
         found = [
@@ -121,14 +132,15 @@ def groups(shard: Shard, file: Any) -> Iterator[tuple[int, list[Sample]]]:
 
 
 def read_once(shard: Shard, layout: Layout | None) -> Iterator[Sample]:
-    count = 0
+    count, subjects = 0, Subjects(partial(image_keys, shard))
     with open_url(shard.url) as file:
         if shard.offset:
             file.seek(shard.offset)
         checked = Checksummed(file)
-        for offset, samples in groups(shard, checked):
+        for offset, samples in groups(shard, checked, subjects):
             if layout:
                 layout.add(offset, len(samples))
+                layout.look_ahead = subjects.needed_all
             count += len(samples)
             yield from samples
             if shard.offset is not None and count == shard.count:

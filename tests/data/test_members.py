@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from styleprint.data.catalogue import measured
 from styleprint.data.shard import Shard, read_shard
 from tests.support import encoded, noise, tar_bytes, write
 
@@ -25,6 +26,10 @@ MASK, DEPTH = encoded(Image.new("P", (24, 24))), encoded(Image.fromarray(np.ones
         ({"0_depth.png": DEPTH, "0_rgb.png": PNG, "0_seg.png": MASK}, ["0_rgb.png"]),
         ({"1.jpg": JPEG, "10.jpg": JPEG, "10_mask.png": MASK, "1_mask.png": MASK}, ["1.jpg", "10.jpg"]),
         ({"images/0.jpg": JPEG, "images/1.jpg": JPEG, "masks/0.png": MASK}, ["images/0.jpg", "images/1.jpg"]),
+        (
+            {"annotations/0.png": MASK, "annotations/1.png": MASK, "images/0.jpg": JPEG, "images/1.jpg": JPEG},
+            ["images/0.jpg", "images/1.jpg"],
+        ),
         ({"depth_set/0.jpg": JPEG, "depth_set/0_depth.png": DEPTH}, ["depth_set/0.jpg"]),
         ({"0.json": b"{}", "0_depth.png": DEPTH, "1_depth.png": DEPTH}, ["0_depth.png", "1_depth.png"]),
         ({"bold/0.png": PNG, "normal/0.png": PNG, "mask/0.jpg": JPEG}, ["bold/0.png", "normal/0.png", "mask/0.jpg"]),
@@ -32,6 +37,8 @@ MASK, DEPTH = encoded(Image.new("P", (24, 24))), encoded(Image.fromarray(np.ones
         ({"a/0.jpg": JPEG, "a/@eaDir/0.jpg/THUMB.jpg": JPEG, "#recycle/1.jpg": JPEG}, ["a/0.jpg"]),
     ],
 )
-def test_a_samples_image_is_found_under_any_name_and_its_annotations_are_not_samples(tmp_path, members, samples):
-    shard = Shard(str(write(tmp_path / "a.tar", tar_bytes(members))), "a.tar")
+@pytest.mark.parametrize("mode", ["w", "w:gz"])
+def test_a_samples_image_is_found_under_any_name_and_its_annotations_are_not_samples(tmp_path, members, samples, mode):
+    shard = Shard(str(write(tmp_path / "a.tar", tar_bytes(members, mode))), "a.tar")
     assert {sample.path: sample.data for sample in read_shard(shard)} == {f"a.tar/{n}": members[n] for n in samples}
+    assert measured(shard).count == len(list(read_shard(measured(shard)))) == len(samples)
