@@ -6,11 +6,12 @@ from typing import Any
 from styleprint.base.errors import UserError
 from styleprint.base.records import Format, read_record
 
+MODEL_RECORD = "model.json"
 # The record that each kind of folder gets first, and the keys that every version of it has.
 RECORDS: dict[Format, tuple[str, set[str]]] = {
     "shards": ("_plan.json", {"images", "max_side", "held_out", "seed"}),
     "run": ("run.json", {"shards", "data", "demo", "seconds_spent"}),
-    "model": ("model.json", {"identity", "image", "style_dim", "content_dim", "condition_label"}),
+    "model": (MODEL_RECORD, {"identity", "image", "style_dim", "content_dim", "condition_label"}),
     "embeddings": ("_manifest.json", {"model", "model_folder", "source", "root", "with_content"}),
 }
 

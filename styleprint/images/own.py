@@ -11,6 +11,7 @@ from typing import Any
 
 from PIL.PngImagePlugin import PngInfo
 
+from styleprint.base.ownership import MODEL_RECORD
 from styleprint.images.formats.signs import extension_of
 from styleprint.images.reader import Pixels, encode
 
@@ -36,7 +37,7 @@ def may_be_marked(name: str, size: int) -> bool:
 
 def is_own_picture(entry: os.DirEntry[str], size: int) -> bool:
     if entry.name == "examples.png":  # unmarked, in a model folder of format version 1
-        return all(Path(entry.path).with_name(name).is_file() for name in ("model.json", "style_encoder.onnx"))
+        return all(Path(entry.path).with_name(name).is_file() for name in (MODEL_RECORD, "style_encoder.onnx"))
     if not may_be_marked(entry.name, size):
         return False
     with open(entry.path, "rb") as file:

@@ -8,13 +8,13 @@ import numpy as np
 
 from styleprint.base.arrays import Indices, Vectors, unit
 from styleprint.base.errors import UserError
-from styleprint.base.ownership import own_record
+from styleprint.base.ownership import MODEL_RECORD, own_record
 from styleprint.data.labels.vocabulary import Vocabulary
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
 from styleprint.images.words import pooled
 from styleprint.runtime.engines.table import HALF
-from styleprint.runtime.general.folder import GENERAL, RECORD, general_folder
+from styleprint.runtime.general.folder import GENERAL, general_folder
 from styleprint.runtime.sessions import Device, Graph, open_graph
 from styleprint.runtime.trial import OnTrial
 
@@ -26,11 +26,11 @@ CONTENT_AXES = "content_axes.npy"
 class Model:
     def __init__(self, folder: Path, device: Device = "auto") -> None:
         self.name = folder  # for messages
-        if folder == GENERAL and not (folder / RECORD).exists():
+        if folder == GENERAL and not (folder / MODEL_RECORD).exists():
             folder = general_folder()
-        if (folder / "model" / RECORD).exists() and not (folder / RECORD).exists():
+        if (folder / "model" / MODEL_RECORD).exists() and not (folder / MODEL_RECORD).exists():
             raise UserError(f"there is no model in {folder}. Did you mean {folder / 'model'}?")
-        if not (folder / RECORD).exists():
+        if not (folder / MODEL_RECORD).exists():
             raise UserError(
                 f"there is no model in {folder}. For pictures, --model general needs no training.\n"
                 "styleprint --images DIR trains one for your own, and styleprint export writes that of a finished run."

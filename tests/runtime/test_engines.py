@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from styleprint import StyleModel, UserError
+from styleprint.base.cache import cache_folder
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
 from styleprint.images.pictures import read_pictures
@@ -18,7 +19,6 @@ from styleprint.runtime.engines.engine import Engine
 from styleprint.runtime.engines.trunk import balanced
 from styleprint.runtime.fidelity import fidelity
 from styleprint.runtime.general.folder import GENERAL, general_folder
-from styleprint.runtime.general.weights import cache_folder
 from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import Graph
 from styleprint.runtime.trial import SPOT_CHECK_EVERY, OnTrial

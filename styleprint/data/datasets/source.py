@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from styleprint.base.cache import cache_folder
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
 
@@ -21,7 +22,7 @@ class Origin(NamedTuple):
 def download(url: str, md5: str) -> Path:
     import pooch  # on first use, to keep start-up short
 
-    name, cache = url.rpartition("/")[2], Path(pooch.os_cache("styleprint")) / md5
+    name, cache = url.rpartition("/")[2], cache_folder() / md5
     if not (cache / name).exists():
         say(f"Downloading {url}")
     pooch.get_logger().setLevel("WARNING")

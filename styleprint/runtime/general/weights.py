@@ -12,6 +12,7 @@ import numpy as np
 
 from styleprint.base.arrays import Vectors
 from styleprint.base.atomic import locked, replacing
+from styleprint.base.cache import cache_folder
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.data.remote import reason_of, storage_options
@@ -31,10 +32,6 @@ VGG_SHAPES = {
 }
 VGG_SHA256 = "4bcfcc706a0f1a6e85de7743b32b247a5f29731e4cc3dd3e24800547b2002ce7"  # of those tensors, in that order
 HEADER_BYTES = 2**16
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "styleprint"
 
 
 def fetch_vgg() -> bytes:

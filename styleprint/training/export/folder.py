@@ -14,7 +14,7 @@ from styleprint.base.atomic import remove, replacing, sole_writer, temporary_nam
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.hashing import digest_of_file
-from styleprint.base.ownership import own_record, refuse_foreign
+from styleprint.base.ownership import MODEL_RECORD, own_record, refuse_foreign
 from styleprint.base.records import refuse_changes, write_record
 from styleprint.images.spec import ImageSpec
 from styleprint.method.augment.views import to_pixels
@@ -22,7 +22,7 @@ from styleprint.method.batch import under
 from styleprint.method.config import Config
 from styleprint.method.style.conditions import Neighbourhood
 from styleprint.method.style.model import StyleNetworks
-from styleprint.runtime.model import CONTENT_AXES, HALF_ENCODER, RECORD
+from styleprint.runtime.model import CONTENT_AXES, HALF_ENCODER
 from styleprint.training.export.graphs import CodesToImage, Exportable, ImageToContent, ImageToStyle, write_graph
 from styleprint.training.export.half import write_half
 from styleprint.training.export.imitation import imitate
@@ -44,7 +44,7 @@ def settled_config(run: Run) -> Config:
     """A run of release 0.1 has no record of its settings. They are checked against its model, and then recorded."""
     config, model = run.config(), run.folder / "model"
     if "recipe" not in run.record():
-        if (model / RECORD).exists():
+        if (model / MODEL_RECORD).exists():
             refuse_other_spec(model, config, run)
         if os.access(run.folder, os.W_OK):
             run.note(recipe=plain(config))
@@ -60,7 +60,7 @@ def refuse_other_spec(model: Path, config: Config, run: Run) -> None:
 def is_exported(run: Run, config: Config, out: Path) -> bool:
     """A folder that lacks a file is not. Nor is one that lists none: it is of release 0.1, and unsafe to hand on."""
     refuse_foreign(out, "model")
-    if not (out / RECORD).exists():
+    if not (out / MODEL_RECORD).exists():
         return False
     record = own_record(out, "model")
     if record["identity"] != identity(run):
@@ -74,7 +74,8 @@ def export_run(run: Run, out: Path) -> None:
     if not run.weights("cvae").exists():
         raise UserError(f"{run.folder} has not finished training: styleprint train --run {run.folder}")
     config, place = settled_config(run), out.resolve()
-    done = (out / RECORD).exists() and is_exported(run, config, out)  # then it may be where nothing can be written
+    # An export that is done may be where nothing can be written.
+    done = (out / MODEL_RECORD).exists() and is_exported(run, config, out)
     with nullcontext() if done else sole_writer(place):
         if done or is_exported(run, config, out):
             say(f"{out} is already exported.")
@@ -97,10 +98,10 @@ def placing(out: Path) -> Iterator[Path]:
     try:
         folder.mkdir()
         yield folder
-        if (out / RECORD).exists() and "files" not in own_record(out, "model"):
+        if (out / MODEL_RECORD).exists() and "files" not in own_record(out, "model"):
             remove(out / RELEASED_EXAMPLES)
         remove(out / HALF_ENCODER)
-        for file in sorted(folder.iterdir(), key=lambda file: file.name == RECORD):
+        for file in sorted(folder.iterdir(), key=lambda file: file.name == MODEL_RECORD):
             file.replace(out / file.name)
     finally:
         remove(folder)
@@ -130,7 +131,7 @@ def write_model(run: Run, config: Config, folder: Path) -> dict[str, float]:
         "fp16": write_half(run, folder, config.image),
         "files": sorted(file.name for file in folder.iterdir()),
     }
-    write_record(folder / RECORD, "model", about)
+    write_record(folder / MODEL_RECORD, "model", about)
     return differences
 
 

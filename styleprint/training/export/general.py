@@ -10,12 +10,12 @@ import torch
 from onnx.external_data_helper import set_external_data
 from torch import Tensor
 
+from styleprint.base.ownership import MODEL_RECORD
 from styleprint.base.records import write_record
 from styleprint.images.spec import ImageSpec
 from styleprint.method.augment.views import to_pixels
 from styleprint.method.style.descriptors import Descriptor, as_tensors, pretrained_textures
 from styleprint.method.style.fusion import Fusion
-from styleprint.runtime.general.folder import RECORD
 from styleprint.runtime.general.weights import EXTERNAL, FUSION, GRAPH, external_tensors, general_fusion
 from styleprint.training.export.graphs import Exportable, write_graph
 
@@ -49,4 +49,6 @@ def write_general(fusion: Fusion, folder: Path) -> None:
     (folder / GRAPH).write_bytes(model.SerializeToString())
     digest = hashlib.sha256(b"".join([(folder / GRAPH).read_bytes(), *offsets])).hexdigest()
     about = {"identity": f"general-{digest[:16]}", "image": asdict(SPEC), "style_dim": fusion.width, "content_dim": 0}
-    write_record(folder / RECORD, "model", about | {"condition_label": None, "demo": False, "files": [GRAPH, EXTERNAL]})
+    write_record(
+        folder / MODEL_RECORD, "model", about | {"condition_label": None, "demo": False, "files": [GRAPH, EXTERNAL]}
+    )

@@ -1,0 +1,8 @@
+"""Where downloads, and what is built from them, are kept."""
+
+import os
+from pathlib import Path
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "styleprint"
