@@ -7,13 +7,22 @@ from styleprint.base.arrays import Indices, Vectors
 NEIGHBOURS = 10
 
 
-def nearest(queries: Vectors, vectors: Vectors, k: int) -> Indices:
-    """Rows of `vectors` [len(queries), min(k, len(vectors))], nearest first."""
+def squares_and_rows(queries: Vectors, vectors: Vectors, k: int) -> tuple[Vectors, Indices]:
     import faiss  # on first use, to keep the runner's start-up short
 
     centre = vectors.mean(axis=0)  # distances come from dot products, which lose digits far from the origin
-    found: Indices = faiss.knn(queries - centre, vectors - centre, min(k, len(vectors)))[1]
-    return found
+    squares, rows = faiss.knn(queries - centre, vectors - centre, min(k, len(vectors)))
+    return squares, rows
+
+
+def nearest(queries: Vectors, vectors: Vectors, k: int) -> Indices:
+    """Rows of `vectors` [len(queries), min(k, len(vectors))], nearest first."""
+    return squares_and_rows(queries, vectors, k)[1]
+
+
+def nearest_distances(queries: Vectors, vectors: Vectors, k: int) -> Vectors:
+    distances: Vectors = np.sqrt(squares_and_rows(queries, vectors, k)[0].clip(min=0))
+    return distances
 
 
 def nearest_others(vectors: Vectors, k: int = NEIGHBOURS, rows: Indices | None = None) -> Indices:
