@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from styleprint.base.console import say_next
+from styleprint.answers.search import search
+from styleprint.base.console import printable, say_next
 from styleprint.base.errors import UserError
-from styleprint.collection.search import search
 from styleprint.collection.stored import Collection
 from styleprint.commands.options import add_collection_options
 from styleprint.commands.program import Parser, add_overwrite_option, positive, run_command
@@ -22,7 +22,10 @@ def main() -> None:
         action="extend",
         required=True,
         metavar="IMAGE",
-        help="files, or paths in the embeddings; several search by their mean",
+        help="files, or paths in the embeddings; several find what they have in common",
+    )
+    parser.add_argument(
+        "--unlike", type=Path, nargs="+", action="extend", default=[], metavar="IMAGE", help="images to keep away from"
     )
     parser.add_argument("--k", type=positive, default=10, help="how many hits (%(default)s)")
     parser.add_argument("--by", choices=("style", "content"), default="style")
@@ -37,12 +40,12 @@ def main() -> None:
         if arguments.k > MAX_SHEET:
             raise UserError(f"a contact sheet holds at most {MAX_SHEET} hits")
     collection = Collection(arguments.embeddings, arguments.model)
-    hits = search(collection, arguments.query, arguments.k, arguments.by, arguments.other_content)
+    hits = search(collection, arguments.query, arguments.k, arguments.by, arguments.other_content, arguments.unlike)
     if arguments.json:
         print(json.dumps([{"path": hit.path, "distance": hit.distance} for hit in hits]))
     else:
         for distance, path in hits:
-            print(f"{distance:.4f}\t{path if path.isprintable() else json.dumps(path)}")
+            print(f"{distance:.4f}\t{printable(path)}")
     if arguments.sheet:
         write_picture(arguments.sheet, contact_sheet(collection, arguments.query, hits))
     say_next("report --embeddings", arguments.embeddings, "--out", "report.html")

@@ -6,14 +6,18 @@ from typing import TYPE_CHECKING
 from styleprint.base.release import __version__ as __version__
 
 if TYPE_CHECKING:
+    from styleprint.api.collection import Collection
+    from styleprint.api.fitting import fit
     from styleprint.api.model import StyleModel
     from styleprint.base.errors import UnreadableImage, UserError
     from styleprint.images.listing import as_name
 
-__all__ = ["StyleModel", "UnreadableImage", "UserError", "as_name"]
+__all__ = ["Collection", "StyleModel", "UnreadableImage", "UserError", "as_name", "fit"]
 
 # Each name is imported on first use, so that the command starts at once.
 _HOMES = {
+    "Collection": "api.collection",
+    "fit": "api.fitting",
     "StyleModel": "api.model",
     "UnreadableImage": "base.errors",
     "UserError": "base.errors",

@@ -37,7 +37,7 @@ def changes_along(traits: Vectors, places: Vectors) -> list[Difference]:
     if len(traits) < 4:
         return []
     values, along = ranked(traits).astype(np.float64), ranked(places[:, None])[:, 0].astype(np.float64)
-    if np.quantile(traits[:, TRAITS.index("plain background")], 0.25) < FIGURES:
+    if np.quantile(traits[:, TRAITS.index("plain background")], 0.15) < FIGURES:
         values[:, OF_A_FIGURE] = 0
     if along.min() < 0 < along.max():
         gaps = np.abs(np.median(traits[along > 0], axis=0) - np.median(traits[along < 0], axis=0))

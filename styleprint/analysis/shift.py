@@ -12,7 +12,7 @@ SHARPNESS = 3.0
 COPIES = 0.5  # a cosine; above it images are alike as shots of one scene are, which says nothing more of their look
 RIDGE, RIDGE_ROWS = 0.02, 30  # few rows need more
 ROUNDS = 4
-MISTAKE = 2.5  # a fair image that is listed costs this much of what a changed one gains
+MISTAKE = 2.1  # a fair image that is listed costs this much of what a changed one gains
 
 
 def kernel(cosines: Vectors) -> Vectors:

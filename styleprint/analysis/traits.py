@@ -54,7 +54,8 @@ def frame(grey: Vectors) -> float:
     """The strongest straight edge that runs along two opposite sides."""
     rim = max(2, len(grey) // 5)
     edges = [np.median(np.abs(lines[2:] - lines[:-2]), axis=1) for lines in (grey, grey.T)]
-    return float(max(min(edge[:rim].max(), edge[-rim:].max()) / (np.median(edge) + 4) for edge in edges))
+    strength = max(min(edge[:rim].max(), edge[-rim:].max()) / (np.median(edge) + 4) for edge in edges)
+    return max(float(strength), 3.0)  # the textures of unframed pictures reach that
 
 
 def plain_share(grey: Vectors) -> float:

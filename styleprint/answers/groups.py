@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from styleprint.analysis.clusters import FITTED_ON, Clusters, assign, find_clusters
 from styleprint.analysis.descriptions import Difference, differences, phrase
-from styleprint.answers.sample import Current, Rows, traits_at, traits_of
+from styleprint.answers.sample import Current, Rows
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.console import progress
 from styleprint.base.errors import UserError
@@ -79,8 +79,8 @@ def measured(current: Current, paths: list[str], members: Indices, count: int) -
         own, rows = fair[members[fair] == cluster], np.flatnonzero(members == cluster)
         enough = own if len(own) >= FEWEST_DESCRIBED else np.union1d(own, rows[:FEWEST_DESCRIBED])
         chosen.append([[paths[row] for row in rows] for rows in (enough, own)])
-    traits = traits_of(current.collection, [path for enough, _ in chosen for path in enough])
-    return [(traits_at(traits, enough), traits_at(traits, own)) for enough, own in chosen]
+    current.measure([path for enough, _ in chosen for path in enough])
+    return [(current.traits(enough), current.traits(own)) for enough, own in chosen]
 
 
 def spread_out(rows: Indices, distances: Vectors, count: int) -> Indices:

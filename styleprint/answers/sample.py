@@ -1,14 +1,14 @@
 """The rows that an answer rests on: only those whose images are still what was embedded."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from styleprint.analysis.traits import TRAITS, measure_traits
-from styleprint.base.arrays import Vectors, sample_rows
-from styleprint.base.console import say
+from styleprint.base.arrays import Flags, Vectors, sample_rows
+from styleprint.base.console import progress, say
 from styleprint.base.errors import UserError
 from styleprint.collection.parts import as_vectors, count_rows, read_part
 from styleprint.collection.stored import Collection
@@ -37,6 +37,7 @@ class Current:
         self.collection = collection
         self.stored = sum(map(count_rows, collection.parts))
         self.outdated: set[str] = set()  # found so far
+        self.measured: dict[str, Vectors] = {}
 
     def __len__(self) -> int:
         return self.stored - len(self.outdated)
@@ -53,10 +54,11 @@ class Current:
         self.outdated |= outdated
         return table.filter([path not in outdated for path in table["path"].to_pylist()])
 
-    def sample(self, limit: int) -> Rows:
+    def sample(self, limit: int, wanted: Callable[[list[str]], Flags] | None = None) -> Rows:
         """All rows, or a fair sample: parts are filled by a hash, so the first few are one."""
         with_content, tables, count = self.collection.manifest["with_content"], [], 0
         for table in self.parts(*["content"] * with_content):
+            table = table.filter(wanted(table["path"].to_pylist())) if wanted else table
             tables.append(self.only(table.take(sample_rows(len(table), limit - count))))
             if (count := count + len(tables[-1])) >= limit:
                 break
@@ -68,18 +70,21 @@ class Current:
         contents = as_vectors(table["content"]) if with_content else None
         return Rows(table["path"].to_pylist(), as_vectors(table["style"]), contents, table["size"].to_numpy().mean())
 
+    def measure(self, paths: Sequence[str]) -> Container[str]:
+        """Read these images for their traits, each only once. The result holds those that could be read."""
+        missing = [path for path in dict.fromkeys(paths) if path not in self.measured]
+        if missing and in_reach(self.collection):
+            with progress("measuring images", len(missing)) as bar:
+                for part in self.collection.images(missing, MEASURED):
+                    self.measured.update(zip(part.things, measure_traits(part.images), strict=True))
+                    bar.update(len(part.things))
+        return self.measured
+
+    def traits(self, paths: Sequence[str]) -> Vectors:
+        """`measure_traits` of those of the images that can be read. To ask for several sets, `measure` all first."""
+        known = self.measure(paths)
+        return np.array([self.measured[path] for path in paths if path in known], np.float32).reshape(-1, len(TRAITS))
+
     def say_left_out(self) -> None:
         if count := len(self.outdated):
             say(f"Left out {count:,} images that are gone or have changed. Run: {self.collection.remedy()}")
-
-
-def traits_of(collection: Collection, paths: Sequence[str]) -> dict[str, Vectors]:
-    """`measure_traits` of those of the images that can be read."""
-    if not in_reach(collection):
-        return {}
-    parts = collection.images(list(dict.fromkeys(paths)), MEASURED)
-    return {path: row for part in parts for path, row in zip(part.things, measure_traits(part.images), strict=True)}
-
-
-def traits_at(traits: dict[str, Vectors], paths: Sequence[str]) -> Vectors:
-    return np.array([traits[path] for path in paths if path in traits], np.float32).reshape(-1, len(TRAITS))

@@ -1,10 +1,11 @@
 """The Python API. It needs no torch."""
 
+from styleprint.api.inputs import ImageLike, Images, Place, each_image, plain_image
 import itertools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from PIL import Image
@@ -19,25 +20,8 @@ from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import DEVICES, Device
 from styleprint.runtime.trial import after_trial
 
-ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | Pixels
-"""A file's path, a PIL image, or a uint8 array [H, W], [H, W, 1], [H, W, 3] (RGB) or [H, W, 4] (RGBA)."""
-
-
-def pixels_of(image: Image.Image | Pixels, ground: Ground) -> Pixels:
-    if isinstance(image, np.ndarray):
-        if image.dtype != np.uint8 or image.ndim not in (2, 3) or image.shape[2:] not in ((), (1,), (3,), (4,)):
-            raise UserError(f"an array must be uint8 [H, W] or [H, W, 1|3|4], not {image.dtype} {list(image.shape)}")
-        if not image.size:
-            raise UnreadableImage("the array is empty")
-        if image.shape[2:] != (4,):
-            return np.ascontiguousarray(image[..., 0] if image.shape[2:] == (1,) else image)
-        image = Image.fromarray(image)
-    if not isinstance(image, Image.Image):
-        raise UserError(f"an image is a path, a PIL image or a uint8 array, not {type(image).__name__}")
-    try:
-        return np.asarray(on_ground(as_shown(image), ground))
-    except OSError as error:
-        raise UnreadableImage(f"damaged image: {error}") from None
+if TYPE_CHECKING:
+    from styleprint.api.collection import Collection
 
 
 class StyleModel:
@@ -64,14 +48,14 @@ class StyleModel:
         """`cpu` or `cuda`: where the model really runs."""
         return self._model.style_encoder.device
 
-    def embed(self, images: Iterable[ImageLike] | ImageLike) -> Vectors:
+    def embed(self, images: Images) -> Vectors:
         """Style vectors, float32 [n, style_dim], one row for each image; compare them by Euclidean distance.
 
         One image gives one row. An unreadable image raises `UnreadableImage`, so rows never shift.
         """
         return self._run(images, "style", self.style_dim)
 
-    def embed_content(self, images: Iterable[ImageLike] | ImageLike) -> Vectors:
+    def embed_content(self, images: Images) -> Vectors:
         """Content vectors of unit length, as `styleprint embed --with-content` stores them."""
         return self._run(images, "content", self._model.content_axes.shape[1])
 
@@ -85,8 +69,21 @@ class StyleModel:
         picture = model.decode(self.embed([style]), contents)[0]
         return Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture)
 
-    def _fit(self, image: str | list[Pixels]) -> list[Pixels]:
-        return self._model.spec.read_pieces(read_file(image)) if isinstance(image, str) else image
+    def index(self, images: Place | Iterable[Place], out: Place | None = None, prune: bool = False) -> "Collection":
+        """Embed a folder, a zip, Parquet files or a list of files, as `styleprint embed` does, and open the result.
+
+        Called again, it embeds only what is new or changed. With no `out`, a run's own images go to the run's
+        embeddings, and others to the user's cache.
+        """
+        from styleprint.api.collection import Collection  # `embed` alone starts faster without Arrow
+        from styleprint.api.indexing import index_images
+
+        return Collection.load(index_images(self._model, images, None if out is None else Path(out), prune))
+
+    def _fit(self, thing: tuple[int, str | bytes | list[Pixels]]) -> list[Pixels]:
+        if isinstance(image := thing[1], list):
+            return image
+        return self._model.spec.read_pieces(read_file(image) if isinstance(image, str) else image)
 
     def _run(self, images: Any, name: str, width: int) -> Vectors:
         chunks = after_trial(self._decoded(images), lambda decoded: decoded.images, self._model.encoders([name]))
@@ -95,22 +92,14 @@ class StyleModel:
 
     def _decoded(self, images: Any) -> Iterator[Decoded[Any]]:
         spec = self._model.spec
-        # A PIL image is read here: it is not safe in two threads, and its owner may close it once it is yielded.
-        things = (
-            os.fspath(image) if isinstance(image, str | os.PathLike) else spec.pieces(pixels_of(image, spec.ground))
-            for image in ([images] if is_one_image(images) else images)
-        )
-        chunks = chunked(things, spec, self._model.style_encoder.rows)
+        plain = (plain_image(image, spec.ground) for image in each_image(images))
+        things = enumerate(spec.pieces(image) if isinstance(image, np.ndarray) else image for image in plain)
+        chunks = chunked(things, spec, self._model.style_encoder.rows, lambda thing: len(thing[1]))
         first = next(chunks, [])
-        sizes = [describe(thing, thing).size for thing in first[:16] if isinstance(thing, str)]
+        files = [thing for _, thing in first[:16] if not isinstance(thing, list)]
+        sizes = [describe(file, file).size if isinstance(file, str) else len(file) for file in files]
         for decoded in decode_ahead(itertools.chain([first], chunks), self._fit, spec, np.mean(sizes or [0]).item()):
-            for thing, reason in decoded.failures:
-                raise UnreadableImage(f"cannot read {thing}: {reason}")
+            for (place, thing), reason in decoded.failures:
+                name = thing if isinstance(thing, str) else f"the image at index {place}"
+                raise UnreadableImage(f"cannot read {name}: {reason}")
             yield decoded
-
-
-def is_one_image(images: object) -> bool:
-    """Arrays [H, W] and [H, W, channels] are one; [N, H, W], [N, H, W, channels] and arrays of paths are many."""
-    if isinstance(images, np.ndarray):
-        return images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3, 4))
-    return isinstance(images, str | os.PathLike | Image.Image)

@@ -1,5 +1,7 @@
 """How every command talks: results on stdout, all else on stderr, and no traceback for a user's mistake."""
 
+import json
+import os
 import shlex
 import sys
 from collections.abc import Callable
@@ -10,6 +12,13 @@ from tqdm import tqdm
 from styleprint.base.errors import UserError
 from styleprint.base.redaction import redacted
 
+WATCHED = "STYLEPRINT_WATCHED"  # set for a process whose messages a person reads through a pipe
+
+
+def printable(text: str) -> str:
+    """A user's text on one line, with nothing that a terminal would act on."""
+    return text if text.isprintable() else json.dumps(text)
+
 
 def say(message: str) -> None:
     tqdm.write(redacted(message), file=sys.stderr)
@@ -19,9 +28,13 @@ def say_next(command: str, *arguments: object) -> None:
     say(f"Next: styleprint {command} {shlex.join(redacted(str(word)) for word in arguments)}".rstrip())
 
 
+def is_watched() -> bool:
+    return sys.stderr.isatty() or "ipykernel" in sys.modules or WATCHED in os.environ
+
+
 def progress(description: str, total: int | None, unit: str = "img", **options: Any) -> tqdm:
     """A progress bar. In a log file it redraws seldom, and not at all for a short job."""
-    interval = 0.2 if sys.stderr.isatty() else 10
+    interval = 0.2 if is_watched() else 10
     return tqdm(desc=description, total=total, unit=unit, mininterval=interval, delay=interval, **options)
 
 

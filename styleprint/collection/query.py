@@ -1,8 +1,8 @@
-"""From an image file, or the path of a row, to its vectors and to the rows that are that image itself."""
+"""From an image, or the path of a row, to its vectors and to the rows that are that image itself."""
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from styleprint.collection.parts import as_vectors, part_file, part_of, read_par
 from styleprint.collection.stored import Collection
 from styleprint.images.listing import as_text
 from styleprint.images.outline import outline_of
-from styleprint.images.pictures import read_pieces
-from styleprint.images.reader import decode, read_file
+from styleprint.images.reader import Pixels, decode, read_file
+
+Asked: TypeAlias = Path | bytes | Pixels  # a path is a file, or else a row
 
 
 class Query(NamedTuple):
@@ -58,21 +59,28 @@ def is_another_file(collection: Collection, path: str, file: Path) -> bool:
     return not collection.packed and os.path.exists(location) and not os.path.samefile(location, file)
 
 
+def embedded(collection: Collection, image: bytes | Pixels, names: list[str]) -> Query:
+    model = collection.cpu_model
+    spec = model.spec
+    pixels = decode(image, spec.least_side, spec.ground) if isinstance(image, bytes) else image
+    vectors = {name: rows[0] for name, rows in model.stored_vectors([spec.pieces(pixels)], names).items()}
+    return Query(vectors, set(), spec.fit == "letters" and not outline_of(pixels).is_ink)
+
+
+def of_bytes(collection: Collection, data: bytes, names: list[str]) -> Query:
+    """All rows of these bytes are the image itself."""
+    if not (twins := paths_with(collection, digest_of(data))):
+        return embedded(collection, data, names)
+    row = row_at(collection, twins[0], names)
+    return Query({name: as_vectors(row[name])[0] for name in names}, set(twins))
+
+
 def of_file(collection: Collection, file: Path, names: list[str]) -> Query:
     """A copy under another name is a hit like any other, if its file is there to show that it is a copy."""
     try:
-        twins = paths_with(collection, digest_of(read_file(file)))
+        vectors, twins, misread = of_bytes(collection, read_file(file), names)
     except UnreadableImage as error:
         raise UnreadableImage(f"cannot read {file}: {error}") from None
-    misread = False
-    if twins:
-        row = row_at(collection, twins[0], names)
-        vectors = {name: as_vectors(row[name])[0] for name in names}
-    else:
-        model = collection.cpu_model
-        vectors = {name: rows[0] for name, rows in model.stored_vectors(read_pieces([file], model.spec), names).items()}
-        if model.spec.fit == "letters":
-            misread = not outline_of(decode(read_file(file), model.spec.least_side, model.spec.ground)).is_ink
     for path in possible_paths(collection, file):
         if path in twins:
             return Query(vectors, {path})
@@ -84,8 +92,10 @@ def of_file(collection: Collection, file: Path, names: list[str]) -> Query:
     return Query(vectors, {path for path in twins if not is_another_file(collection, path, file)}, misread)
 
 
-def resolve(collection: Collection, query: Path, names: list[str]) -> Query:
+def resolve(collection: Collection, query: Asked, names: list[str]) -> Query:
     """`names` are the vectors wanted, style among them."""
+    if not isinstance(query, Path):
+        return of_bytes(collection, query, names) if isinstance(query, bytes) else embedded(collection, query, names)
     if query.exists():
         return of_file(collection, query, names)
     path = as_row(query)

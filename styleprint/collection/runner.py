@@ -116,8 +116,9 @@ def embed_collection(
     with_content: bool = False,
     jpegs: DeviceJpegs | None = None,
     prune: bool = False,
+    lasting: bool = True,
 ) -> Counter[str]:
-    """Returns this rank's counts of files, by what became of them."""
+    """Returns this rank's counts of files, by what became of them. An `out` that is not `lasting` is not spoken of."""
     rank, world, *_ = own_place()
     parts = range(rank, PARTS, world)
     source.open()
@@ -134,7 +135,7 @@ def embed_collection(
             runner.run(parts)
     counts = runner.counts + Counter(ignored=source.ignored)
     names = ["embedded", "unchanged", "failed", "ignored", *filter(counts.get, ["renamed or copied", "removed"])]
-    where = f" The failures are in {out}/_failures-*.jsonl." if counts["failed"] else ""
+    where = f" The failures are in {out}/_failures-*.jsonl." if counts["failed"] and lasting else ""
     say(f"{who}{', '.join(f'{counts[name]:,} {name}' for name in names)}.{where}")
     if spared and rank == 0:
         say(f"Kept {len(spared):,} rows whose disk may be away, such as {min(spared)}. To drop them, add --prune.")

@@ -39,7 +39,8 @@ class Gaps:
             sample.append(as_vectors(table[column]))
             if sum(map(len, sample)) >= SAMPLE:
                 break
-        self.usual = usual_gap(np.concatenate(sample)[:SAMPLE])
+        self.sample = np.concatenate(sample)[:SAMPLE]
+        self.usual = usual_gap(self.sample)
 
     def tables(self) -> Iterator[Any]:
         return (read_part(part, ["path", self.column]) for part in self.collection.parts)

@@ -52,11 +52,6 @@ def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
 
 
-def run_named_after(place: Path) -> Path:
-    """In UTF-8 whatever the folder's or the file's name is, as pandas and TensorBoard need to open it."""
-    return Path("runs", os.fsencode(place.stem if place.is_file() else place.resolve().name).decode(errors="replace"))
-
-
 def add_prune_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--prune", action="store_true", help="drop the row of every missing image, however many")
 

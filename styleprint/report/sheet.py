@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from styleprint.analysis.layouts import CONTENT, GROUND, tile
+from styleprint.answers.search import Hit
 from styleprint.collection.query import as_row
-from styleprint.collection.search import Hit
 from styleprint.collection.stored import Collection
 from styleprint.images.pictures import read_pictures
 from styleprint.images.reader import Pixels

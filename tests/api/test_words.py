@@ -7,8 +7,8 @@ import pytest
 from PIL import Image, ImageOps
 
 from styleprint import StyleModel
+from styleprint.answers.search import search
 from styleprint.collection.runner import embed_collection
-from styleprint.collection.search import search
 from styleprint.collection.sources import FolderSource
 from styleprint.collection.stored import Collection
 from styleprint.report.transfer import transfer_grid

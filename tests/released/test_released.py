@@ -9,9 +9,9 @@ import pytest
 import torch
 
 from styleprint import StyleModel
+from styleprint.answers.search import search
 from styleprint.base.errors import UserError
 from styleprint.collection.runner import embed_collection
-from styleprint.collection.search import search
 from styleprint.collection.sources import FolderSource
 from styleprint.collection.stored import Collection
 from styleprint.data.catalogue import open_shards

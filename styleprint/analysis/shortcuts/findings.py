@@ -57,7 +57,9 @@ def scanned(name: str, styles: Vectors, codes: Indices) -> Label | None:
 
 def first_guesses(label: Label, styles: Vectors, tied: Indices, own: Looks, chance: float) -> Vectors:
     """Clusters too, since among many values the one with a shared look need not be the most crowded."""
-    guesses = [found for code in tied[: MOST_GUESSES // 2] for found in label.scan.crowded(code, GUESSES_FOR_EACH, chance)]
+    guesses = [
+        found for code in tied[: MOST_GUESSES // 2] for found in label.scan.crowded(code, GUESSES_FOR_EACH, chance)
+    ]
     centres = k_means(styles, min(CLUSTERS, len(styles) // SMALLEST), tries=1)
     clusters = nearest(styles, centres, 1) == np.arange(len(centres))
     return np.column_stack([*guesses[:MOST_GUESSES], clusters, own.places[:, : MOST_GUESSES // 2] > 1]).astype("f4")

@@ -64,7 +64,9 @@ class Classes:
         places = (places - low) * scale
         spreads = [np.einsum("nk,nk->k", weights, np.square(places - side)) for side, weights in enumerate(sides)]
         axes = self.whitening @ axes * scale
-        return Looks(axes, -self.centre @ axes - low * scale, places, np.sqrt(np.stack(spreads) + 1e-4), points is self.within)
+        return Looks(
+            axes, -self.centre @ axes - low * scale, places, np.sqrt(np.stack(spreads) + 1e-4), points is self.within
+        )
 
     def own_looks(self, values: Indices) -> Looks:
         """What sets each of these classes apart as a whole."""

@@ -55,7 +55,8 @@ class Scan(NamedTuple):
 
     def crowded(self, value: int, count: int, chance: float) -> list[Flags]:
         """The value's most crowded neighbourhoods of at most that `chance`, none centred inside one before it."""
-        chances, found = chance_of(self.counts[..., value], self.sizes, self.members[value], self.total), []
+        chances = chance_of(self.counts[..., value], self.sizes, self.members[value], self.total)
+        found: list[Flags] = []
         while len(found) < count and chances.min() <= chance:
             centre, size = np.unravel_index(chances.argmin(), chances.shape)
             found.append(np.bincount(self.rows[centre, : self.sizes[size]], minlength=self.total) > 0)

@@ -1,7 +1,7 @@
 """The images of a collection that are nearest to some images, in style or in content."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -10,12 +10,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from styleprint.analysis.likeness import likeness
 from styleprint.base.arrays import Vectors
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.parallel import usable_cores
 from styleprint.collection.parts import as_vectors, part_file, part_of, read_part
-from styleprint.collection.query import resolve
+from styleprint.collection.query import Asked, Query, resolve
 from styleprint.collection.stored import Collection
 from styleprint.collection.strangers import Gaps
 from styleprint.data.remote import is_remote
@@ -24,6 +25,7 @@ By = Literal["style", "content"]
 
 SAME_CONTENT = 0.2  # the share of a collection, nearest in content, that `other_content` leaves out
 CONTENT_SAMPLE = 10_000
+MOST_QUERIES = 1000
 
 
 class Hit(NamedTuple):
@@ -49,32 +51,59 @@ def outdated_among(collection: Collection, paths: set[str]) -> set[str]:
     return outdated
 
 
+def warn_of_strangers(gaps: Gaps, asked: Sequence[Asked], queries: Sequence[Query]) -> None:
+    for number, (image, one) in enumerate(zip(asked, queries, strict=True), 1):
+        name, by = image if isinstance(image, Path) else f"Query {number}", gaps.column
+        if one.misread:
+            say(f"{name} is far from all that this model reads, which is ink on paper, so the hits may be unlike it.")
+        elif gaps.is_far(one.vectors[by], one.itself):
+            say(f"{name} is far in {by} from everything in this collection, so the nearest images may be unlike it.")
+
+
+def ranking(like: Vectors, unlike: Vectors, sample: Vectors) -> Callable[[Vectors], Vectors]:
+    """One image, however often it is given, ranks by Euclidean distance."""
+    like, unlike = np.unique(like, axis=0), np.unique(unlike, axis=0)
+    if (like[:, None] == unlike).all(axis=2).any():
+        raise UserError("an image cannot be both a query and one that the hits should be unlike")
+    if len(like) > 1 or len(unlike):
+        return likeness(like, unlike, sample).distances
+
+    def distances(vectors: Vectors) -> Vectors:
+        offsets = vectors - like[0]
+        lengths: Vectors = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+        return lengths
+
+    return distances
+
+
 def search(
-    collection: Collection, query: Path | Sequence[Path], k: int = 10, by: By = "style", other_content: bool = False
+    collection: Collection,
+    query: Asked | Sequence[Asked],
+    k: int = 10,
+    by: By = "style",
+    other_content: bool = False,
+    unlike: Sequence[Asked] = (),
 ) -> list[Hit]:
-    """The exact `k` nearest to the mean of the queries, without the queries or any row that is out of date."""
+    """The exact `k` best, without the images that were given or any row that is out of date."""
     if other_content and by == "content":
         raise UserError("--other-content goes with --by style")
     names = ["style", *["content"] * (other_content or by == "content")]
     if "content" in names:
         collection.require_content()
-    files = [query] if isinstance(query, Path) else query
-    queries, gaps = [resolve(collection, one, names) for one in files], Gaps(collection, by)
-    for file, one in zip(files, queries, strict=True):
-        if one.misread:
-            say(f"{file} is far from all that this model reads, which is ink on paper, so the hits may be unlike it.")
-        elif gaps.is_far(one.vectors[by], one.itself):
-            say(f"{file} is far in {by} from everything in this collection, so the nearest images may be unlike it.")
-    wanted = np.mean([one.vectors[by] for one in queries], axis=0)
-    itself = set().union(*(one.itself for one in queries))
+    asked = [query] if isinstance(query, Path | bytes | np.ndarray) else query
+    if not 1 <= len(asked) <= MOST_QUERIES or len(unlike) > MOST_QUERIES:
+        raise UserError(f"a search takes from 1 to {MOST_QUERIES} queries, and as many images to be unlike")
+    queries, avoided = ([resolve(collection, one, names) for one in some] for some in (asked, unlike))
+    warn_of_strangers(gaps := Gaps(collection, by), asked, queries)
+    vectors = np.stack([one.vectors[by] for one in (*queries, *avoided)])
+    distances_of = ranking(vectors[: len(queries)], vectors[len(queries) :], gaps.sample)
+    itself = set().union(*(one.itself for one in (*queries, *avoided)))
     contents = [one.vectors["content"] for one in queries if other_content]
     cuts = [same_content_cut(collection, content) for content in contents]
 
     def best_of(count: int, part: Path) -> list[Hit]:
         table = read_part(part, ["path", by, *["content"] * other_content])
-        offsets = as_vectors(table[by])
-        offsets -= wanted
-        distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+        distances = distances_of(as_vectors(table[by]))
         for content, cut in zip(contents, cuts, strict=True):
             distances[as_vectors(table["content"]) @ content >= cut] = np.inf
         rows = np.argpartition(distances, min(count, len(distances)) - 1)[:count].tolist()

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from styleprint.answers.search import search
 from styleprint.base.errors import UserError
 from styleprint.collection.runner import embed_collection
-from styleprint.collection.search import search
 from styleprint.collection.sources import FolderSource, ShardSource
 from styleprint.collection.stored import Collection
 from styleprint.data.labels.labeller import Labeller

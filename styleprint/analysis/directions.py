@@ -1,0 +1,48 @@
+"""The main directions of the style vectors, each with rows that lie along it and the traits that change."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from styleprint.analysis.descriptions import Difference, changes_along
+from styleprint.analysis.layouts import main_directions
+from styleprint.base.arrays import Indices, Vectors
+
+ENDS = 0.02  # the share of the images that lie beyond each end
+
+
+class Direction(NamedTuple):
+    axis: Vectors  # [D], of unit length
+    share: float  # of the vectors' variance
+    rows: Indices  # from its low end to its high end
+    places: Vectors  # of those rows, in deviations
+    changes: list[Difference]  # toward its high end
+
+
+def along(places: Vectors, asides: Vectors, steps: int) -> Indices:
+    """Near each of evenly spaced places, the row that is least far out along the other main directions."""
+    rows: list[int] = []
+    low, high = np.quantile(places, [ENDS, 1 - ENDS])
+    for place in np.linspace(low, high, min(steps, len(places))):
+        gaps = np.abs(places - place)
+        gaps[rows] = np.inf
+        near = np.argsort(gaps)[: max(1, len(places) // (4 * steps))]
+        rows.append(int(near[asides[near].argmin()]))
+    return np.array(rows)[places[rows].argsort()]
+
+
+def explain_directions(styles: Vectors, measured: Indices, traits: Vectors, count: int, steps: int) -> list[Direction]:
+    """`traits` are those of the rows `measured`. A direction's high end is where its first trait is high."""
+    centred = styles - styles.mean(axis=0)
+    axes = main_directions(styles, min(count, len(styles) - 1))
+    places, directions = centred @ axes.T, []
+    for axis, own in zip(axes, places.T, strict=True):
+        if not own.any():
+            break
+        changes = changes_along(traits, own[measured])
+        if changes and changes[0].size < 0:
+            axis, own, changes = -axis, -own, [change._replace(size=-change.size) for change in changes]
+        rows = along(own, np.square(places).sum(axis=1) - np.square(own), steps)
+        share = float(own.var() / centred.var(axis=0).sum())
+        directions.append(Direction(axis, share, rows, own[rows] / own.std(), changes))
+    return directions

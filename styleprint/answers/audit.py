@@ -1,0 +1,148 @@
+"""Which looks go with which label, and in which files."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from styleprint.analysis.descriptions import Difference, differences, phrase
+from styleprint.analysis.shortcuts.findings import Kind, Shortcut, find_shortcuts
+from styleprint.analysis.shortcuts.scan import SMALLEST
+from styleprint.answers.outliers import highest
+from styleprint.answers.sample import Current, Rows
+from styleprint.base.arrays import Flags, Indices
+from styleprint.base.console import progress
+from styleprint.collection.labels import Labels
+from styleprint.collection.parts import as_vectors
+
+SAMPLE = 30_000
+LISTED = 30
+DESCRIBED = (60, 25)  # images with the look, and as many without: for the first findings, and for the rest
+FIRST = 3
+EXAMPLES = 24
+MEANINGS: dict[Kind, str] = {
+    "shared": "A distinct look that turns up under other values too: a likely shortcut.",
+    "own": "A distinct look that few other values have: a shortcut, or what these images show.",
+    "gradual": "A look that shades into the other images': most often what these images show.",
+}
+
+
+class Finding(NamedTuple):
+    label: str
+    value: str
+    strength: float
+    p_value: float
+    kind: Kind
+    differences: list[Difference]  # from images without the look, of the same values where there are any
+    share: float  # of the value's images, that have the look
+    elsewhere: float  # of the others
+    files: Any  # an Arrow table of path and score: the value's images that have the look, the surest first
+    others: list[str]  # some images of other values that have it
+    without: list[str]  # some of the value's own that do not
+
+    @property
+    def description(self) -> str:
+        return phrase(self.differences)
+
+    def summary(self) -> dict[str, Any]:
+        names = ("label", "value", "strength", "p_value", "description", "kind", "share", "elsewhere")
+        return {name: getattr(self, name) for name in names}
+
+    def sentence(self) -> str:
+        shares = f"{self.share:.0%} of its images, against {self.elsewhere:.0%} of the others"
+        return f"{self.label} = {self.value}: {shares}, are {self.description}."
+
+
+class Audit(NamedTuple):
+    findings: list[Finding]  # strongest first
+    unlisted: int  # weaker ones
+    tested: bool  # or there is no label with values that are common enough
+
+    @property
+    def why_none(self) -> str:
+        if self.tested:
+            return "No look goes with any label."
+        return f"No label was tested. One needs two values, and {SMALLEST} images for a value."
+
+
+def has_label(table: Any) -> Flags:
+    """A split alone may come from a folder's name, and so not be what was asked about."""
+    names = [name for name in table.column_names if name != "split"] or table.column_names
+    flags: Flags = np.any([table[name].is_valid().to_numpy() for name in names], axis=0)
+    return flags
+
+
+def labelled_sample(current: Current, labels: Labels) -> Rows:
+    if not labels.of([]).num_columns:
+        return current.sample(1)
+    return current.sample(SAMPLE, lambda paths: has_label(labels.of(paths)))
+
+
+def contrasted(shortcut: Shortcut, codes: Indices, count: int) -> tuple[Indices, Indices]:
+    """Rows with the look, half of them of the value; and for each, one without, of its value while they last."""
+    has, own, rows = shortcut.has_look(codes), codes[shortcut.rows], shortcut.rows
+    others = rows[has & (own != shortcut.code)][: count // 2 if shortcut.kind == "shared" else 0]
+    inside = np.concatenate([rows[has & (own == shortcut.code)][: count - len(others)], others])
+    without = rows[~has]
+    matched = np.concatenate(
+        [
+            without[codes[without] == code][:size]
+            for code, size in zip(*np.unique(codes[inside], return_counts=True), strict=True)
+        ]
+    )
+    return inside, np.concatenate([matched, np.setdiff1d(without, matched)[: count - len(matched)]])
+
+
+def files_of(current: Current, labels: Labels, rows: Rows, found: Sequence[tuple[Shortcut, str, Indices]]) -> list[Any]:
+    """The sample's rows were placed in the fit. All others are placed here, a part at a time."""
+    tables = []
+    for shortcut, _, codes in found:
+        own = shortcut.has_look(codes) & (codes[shortcut.rows] == shortcut.code)
+        tables.append(
+            [pa.table({"path": pa.array(rows.paths).take(shortcut.rows[own]), "score": shortcut.places[own]})]
+        )
+    if found and len(rows.paths) == SAMPLE:
+        sampled, axes = pa.array(rows.paths), np.stack([shortcut.axis for shortcut, *_ in found], axis=1)
+        for table in progress("listing files", len(current.collection.parts), "part", iterable=current.parts()):
+            places, values = as_vectors(table["style"]) @ axes, labels.of(table["path"].to_pylist())
+            is_new = ~pc.is_in(table["path"], sampled).to_numpy()
+            for (shortcut, value, _), column, own in zip(found, places.T, tables, strict=True):
+                scores = column + shortcut.offset
+                wanted = is_new & pc.equal(values[shortcut.label], value).fill_null(False).to_numpy()
+                listed = table.append_column("score", pa.array(scores)).filter(wanted & (scores > shortcut.least))
+                own.append(current.only(listed).select(["path", "score"]))
+    return [highest(table, len(table)) for table in map(pa.concat_tables, tables)]
+
+
+def audit(current: Current, labels: Labels, count: int = LISTED) -> Audit:
+    rows = labelled_sample(current, labels)
+    table = labels.of(rows.paths)
+    columns = {name: table[name].combine_chunks().dictionary_encode() for name in table.column_names}
+    codes = {name: column.indices.fill_null(-1).to_numpy().astype(np.int64) for name, column in columns.items()}
+    shortcuts = find_shortcuts(rows.styles, codes)
+    if shortcuts is None:
+        return Audit([], 0, tested=False)
+    found = [(one, columns[one.label].dictionary[one.code].as_py(), codes[one.label]) for one in shortcuts[:count]]
+
+    def paths(chosen: Indices) -> list[str]:
+        return [rows.paths[row] for row in chosen]
+
+    sides = [contrasted(one, own, DESCRIBED[rank >= FIRST]) for rank, (one, _, own) in enumerate(found)]
+    current.measure([path for pair in sides for side in pair for path in paths(side)])
+    findings = []
+    for (one, value, own), pair, files in zip(found, sides, files_of(current, labels, rows, found), strict=True):
+        has, of_value, surest = one.has_look(own), own[one.rows] == one.code, np.argsort(-one.places)
+        findings.append(
+            Finding(
+                *(one.label, value, one.strength, one.p_value, one.kind),
+                differences(*(current.traits(paths(side)) for side in pair)),
+                float(has[of_value].mean()),
+                float(has[~of_value].mean()),
+                files,
+                paths(one.rows[surest[(has & ~of_value)[surest]]][:EXAMPLES]),
+                paths(one.rows[~has & of_value][:EXAMPLES]),
+            )
+        )
+    return Audit(findings, len(shortcuts) - len(findings), tested=True)

@@ -1,0 +1,46 @@
+"""What the main directions of a collection's style vectors mean, in real images and plain measures."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from styleprint.analysis.descriptions import Difference, phrase
+from styleprint.analysis.directions import explain_directions
+from styleprint.answers.sample import Current
+from styleprint.base.arrays import sample_rows
+
+SAMPLE = 10_000
+MEASURED = 400
+COUNT, STEPS = 4, 8
+
+
+class Direction(NamedTuple):
+    share: float  # of the vectors' variance
+    paths: list[str]  # from its low end to its high end
+    places: list[float]  # of those, in deviations
+    changes: list[Difference]  # toward its high end
+
+    @property
+    def description(self) -> str:
+        """Of its high end."""
+        return phrase(self.changes)
+
+    @property
+    def opposite(self) -> str:
+        return phrase([change._replace(size=-change.size) for change in self.changes])
+
+    @property
+    def span(self) -> str:
+        return f"from {self.opposite} to {self.description}" if self.changes else "no plain measure changes along it"
+
+
+def find_directions(current: Current, count: int = COUNT, steps: int = STEPS) -> list[Direction]:
+    rows = current.sample(SAMPLE)
+    chosen = sample_rows(len(rows.paths), MEASURED)
+    known = current.measure([rows.paths[row] for row in chosen])
+    measured = np.array([row for row in chosen if rows.paths[row] in known], np.int64)
+    traits = current.traits([rows.paths[row] for row in measured])
+    return [
+        Direction(found.share, [rows.paths[row] for row in found.rows], found.places.tolist(), found.changes)
+        for found in explain_directions(rows.styles, measured, traits, count, steps)
+    ]

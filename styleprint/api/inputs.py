@@ -1,0 +1,110 @@
+"""The ways in which a program may hand over images and labels."""
+
+import csv
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from PIL import Image
+
+from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.images.ground import Ground, on_ground
+from styleprint.images.reader import Pixels, as_shown
+
+Place: TypeAlias = str | os.PathLike[str]
+ImageLike: TypeAlias = Place | bytes | IO[bytes] | Mapping[str, Any] | Image.Image | Pixels
+"""A file's path, its bytes, or the open file; a Hugging Face dict of `bytes` and `path`; a PIL image; or a uint8 array
+[H, W], [H, W, 1], [H, W, 3] (RGB) or [H, W, 4] (RGBA)."""
+Images: TypeAlias = Iterable[ImageLike] | ImageLike
+LabelsLike: TypeAlias = Place | Mapping[Any, Any] | Any
+"""A CSV file, a dict from path to value, or a pandas or Arrow table with a path column."""
+
+BYTES = (bytes, bytearray, memoryview)
+
+
+def pixels_of(image: object, ground: Ground) -> Pixels:
+    if isinstance(image, np.ndarray):
+        if image.dtype != np.uint8 or image.ndim not in (2, 3) or image.shape[2:] not in ((), (1,), (3,), (4,)):
+            raise UserError(f"an array must be uint8 [H, W] or [H, W, 1|3|4], not {image.dtype} {list(image.shape)}")
+        if not image.size:
+            raise UnreadableImage("the array is empty")
+        if image.shape[2:] != (4,):
+            return np.ascontiguousarray(image[..., 0] if image.shape[2:] == (1,) else image)
+        image = Image.fromarray(image)
+    if not isinstance(image, Image.Image):
+        kinds = "a path, bytes, an open file, a dict of bytes and path, a PIL image or a uint8 array"
+        raise UserError(f"an image is {kinds}, not {type(image).__name__}")
+    try:
+        return np.asarray(on_ground(as_shown(image), ground))
+    except OSError as error:
+        raise UnreadableImage(f"damaged image: {error}") from None
+
+
+def bytes_of(file: Any) -> bytes:
+    """From its start, as Pillow reads it, so that a buffer which was just written needs no rewinding."""
+    if isinstance(file, io.TextIOBase):
+        raise UserError("an image file must be opened in binary mode, with 'rb'")
+    if getattr(file, "seekable", bool)():
+        file.seek(0)
+    return bytes(file.read())
+
+
+def plain_image(image: Any, ground: Ground) -> str | bytes | Pixels:
+    """A path, a file's bytes, or pixels. An object is read here: its owner may close it once it is handed over."""
+    if isinstance(image, Mapping):
+        if image.get("bytes") is None and image.get("path") is None:
+            raise UserError(f"an image dict needs bytes or a path, and this one has: {', '.join(map(str, image))}")
+        image = image["path"] if image.get("bytes") is None else image["bytes"]
+    if isinstance(image, str | os.PathLike):
+        return os.fspath(image)
+    if isinstance(image, BYTES):
+        return bytes(image)
+    return bytes_of(image) if hasattr(image, "read") else pixels_of(image, ground)
+
+
+def each_image(images: Any) -> Iterable[Any]:
+    """Arrays [H, W] and [H, W, channels] are one; [N, H, W], [N, H, W, channels] and arrays of paths are many."""
+    if isinstance(images, np.ndarray):
+        is_one = images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3, 4))
+    elif hasattr(images, "to_pylist"):  # an Arrow column
+        return (item.as_py() for item in images)
+    else:
+        is_one = isinstance(images, (str, os.PathLike, Mapping, *BYTES)) or hasattr(images, "read")
+    many: Iterable[Any] = images if not is_one and isinstance(images, Iterable) else [images]
+    return many
+
+
+def label_rows(labels: Any) -> Iterator[Iterable[object]]:
+    """With the header."""
+    if isinstance(labels, Mapping):
+        yield "path", "label"
+        yield from ((os.fspath(path), value) for path, value in labels.items())
+        return
+    import pyarrow as pa
+
+    try:
+        table = pa.table(labels)
+    except (TypeError, ValueError, pa.ArrowException) as error:
+        raise UserError(f"labels are a CSV file, a dict from path to value, or a table: {error}") from None
+    table = table.select([name for name in table.column_names if not name.startswith("__index_level_")])
+    yield table.column_names
+    for batch in table.to_batches(10_000):
+        yield from zip(*batch.to_pydict().values(), strict=True)
+
+
+@contextmanager
+def label_file(labels: LabelsLike | None) -> Iterator[Path | None]:
+    """Labels that are held in memory become a file, so that one reader matches them all to their images."""
+    if labels is None or isinstance(labels, str | os.PathLike):
+        yield None if labels is None else Path(labels)
+        return
+    with TemporaryDirectory(prefix="styleprint-") as folder:
+        file = Path(folder, "labels.csv")
+        with file.open("w", encoding="utf-8-sig", newline="") as text:
+            csv.writer(text).writerows(label_rows(labels))
+        yield file
