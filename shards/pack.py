@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from styleprint.api.names import run_named_after
 from styleprint.base.console import say, say_next
 from styleprint.base.errors import UserError
-from styleprint.commands.program import IMAGES, Parser, add_label_arguments, positive, run_command, run_named_after
+from styleprint.commands.program import IMAGES, Parser, add_label_arguments, positive, run_command
 from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import store_items
 from styleprint.data.stores.opening import open_store

@@ -19,15 +19,15 @@ class Direction(NamedTuple):
     changes: list[Difference]  # toward its high end
 
 
-def along(places: Vectors, asides: Vectors, steps: int) -> Indices:
-    """Near each of evenly spaced places, the row that is least far out along the other main directions."""
+def along(places: Vectors, styles: Vectors, steps: int) -> Indices:
+    """Near each of evenly spaced places, the most typical of the rows that lie there."""
     rows: list[int] = []
     low, high = np.quantile(places, [ENDS, 1 - ENDS])
     for place in np.linspace(low, high, min(steps, len(places))):
         gaps = np.abs(places - place)
         gaps[rows] = np.inf
         near = np.argsort(gaps)[: max(1, len(places) // (4 * steps))]
-        rows.append(int(near[asides[near].argmin()]))
+        rows.append(int(near[np.linalg.norm(styles[near] - styles[near].mean(axis=0), axis=1).argmin()]))
     return np.array(rows)[places[rows].argsort()]
 
 
@@ -42,7 +42,7 @@ def explain_directions(styles: Vectors, measured: Indices, traits: Vectors, coun
         changes = changes_along(traits, own[measured])
         if changes and changes[0].size < 0:
             axis, own, changes = -axis, -own, [change._replace(size=-change.size) for change in changes]
-        rows = along(own, np.square(places).sum(axis=1) - np.square(own), steps)
+        rows = along(own, styles, steps)
         share = float(own.var() / centred.var(axis=0).sum())
         directions.append(Direction(axis, share, rows, own[rows] / own.std(), changes))
     return directions

@@ -55,6 +55,7 @@ class Changed(NamedTuple):
     """An image is changed if its score is at least `least`."""
 
     scores: Vectors  # of the new images that it was fitted to, each without its own part in the fit
+    old_scores: Vectors
     least: float
     centre: Vectors
     whitening: Vectors
@@ -88,4 +89,4 @@ def find_changed(old: Vectors, new: Vectors) -> Changed:
         least = best_cut(scores[: len(old)], scores[len(old) :], fair_share)
         targets[len(old) :] = scores[len(old) :] >= least
         fair_share = 1 - float(targets[len(old) :].mean())
-    return Changed(scores[len(old) :], least, centre, matrix, points, weights)
+    return Changed(scores[len(old) :], scores[: len(old)], least, centre, matrix, points, weights)

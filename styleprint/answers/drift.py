@@ -13,7 +13,7 @@ from styleprint.analysis.descriptions import Difference, differences, phrase
 from styleprint.analysis.shift import Changed, find_changed, shift_p_value
 from styleprint.answers.outliers import highest
 from styleprint.answers.sample import Current, Rows
-from styleprint.base.arrays import Vectors, sample_rows, unit
+from styleprint.base.arrays import Vectors, unit
 from styleprint.base.errors import UserError
 from styleprint.base.neighbours import k_means, nearest
 from styleprint.collection.parts import as_vectors
@@ -27,6 +27,7 @@ FEWEST = 20  # in the collection
 SURE = 0.01
 DESCRIBED = 150
 ONE_CHANGE = 0.55  # the size of a difference that speaks for all of the changed images
+CLEAR_CHANGE = 0.7  # the same for a cluster of them, whose subjects alone may differ a good deal
 MOST_CHANGES, FEWEST_IN_ONE = 5, 8
 
 
@@ -88,7 +89,9 @@ def changes_in(new: Current, paths: list[str], points: Vectors, usual: Vectors) 
         found = differences(new.traits(own), usual)
         by_word.setdefault(found[0].word if found else "", []).extend(own)
     parts = sorted(by_word.values(), key=len, reverse=True)
-    return [Change(len(own) / len(paths), differences(new.traits(own), usual)) for own in parts]
+    changes = [Change(len(own) / len(paths), differences(new.traits(own), usual)) for own in parts]
+    clear = sum(share for share, found in changes if found and abs(found[0].size) >= CLEAR_CHANGE)
+    return changes if clear >= 0.5 else [Change(1.0, whole)]
 
 
 def drift(old: Current, new: Current) -> Drift:
@@ -103,7 +106,7 @@ def drift(old: Current, new: Current) -> Drift:
         return Drift(False, p_value, len(new), files, [], unreadable)
     changed = find_changed(before.styles, now.styles)
     listed = changed.scores >= changed.least
-    usual = old.traits([before.paths[row] for row in sample_rows(len(before.paths), DESCRIBED)])
+    usual = old.traits([before.paths[row] for row in np.flatnonzero(changed.old_scores < changed.least)[:DESCRIBED]])
     if not len(usual):  # the collection's images are elsewhere
         usual = new.traits([now.paths[row] for row in np.flatnonzero(~listed)[:DESCRIBED]])
     rows = np.flatnonzero(listed)[:DESCRIBED]

@@ -63,10 +63,13 @@ class DriftResult:
     _html: str = field(compare=False)
 
     @classmethod
-    def of(cls, new: Collection, found: Drift) -> "DriftResult":
-        """The pictures are made at once, as the new images may be temporary."""
-        html = as_html(new, [Strip(found.sentence(), found.files)])
-        return cls(found.drifted, found.p_value, found.description, found.files, found.unreadable, found.sentence(), html)
+    def of(cls, new: Collection, found: Drift, names: dict[str, str]) -> "DriftResult":
+        """The pictures are made at once, as the new images may be temporary. Then `names` are what to call them."""
+        html, files = as_html(new, [Strip(found.sentence(), found.files)], names=names), found.files
+        if names:
+            files = files.set_column(0, "path", pa.array(map(names.get, files["path"].to_pylist()), pa.string()))
+        unreadable = [one | {"path": names.get(one["path"], one["path"])} for one in found.unreadable]
+        return cls(found.drifted, found.p_value, found.description, files, unreadable, found.sentence(), html)
 
     @property
     def paths(self) -> list[str]:

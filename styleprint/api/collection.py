@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self, get_args
 
-import numpy as np
 import pyarrow as pa
 
 from styleprint.answers.audit import LISTED, audit
@@ -92,12 +91,16 @@ class Collection:
         current = Current(self._stored())
         rows = [
             {"path": path, "direction": number, "place": place, "share": one.share, "description": one.span}
-            for number, one in enumerate(find_directions(current, positive("count", count), positive("steps", steps)), 1)
+            for number, one in enumerate(
+                find_directions(current, positive("count", count), positive("steps", steps)), 1
+            )
             for path, place in zip(one.paths, one.places, strict=True)
         ]
         return pictured(current.collection, pa.Table.from_pylist(rows))
 
-    def audit(self, labels: LabelsLike | None = None, pattern: str | None = None, findings: int = LISTED) -> AuditResult:
+    def audit(
+        self, labels: LabelsLike | None = None, pattern: str | None = None, findings: int = LISTED
+    ) -> AuditResult:
         """Which looks go with which label, and the off-style images. By default, folders and columns are the labels."""
         current = Current(self._stored())
         found = audit(current, self._labels(labels, pattern), positive("findings", findings))
@@ -108,9 +111,9 @@ class Collection:
     def drift(self, images: "Images | Collection") -> DriftResult:
         """Whether new images look like these: a folder, a zip, Parquet files, a `Collection`, or a list of images.
 
-        For a list, a file's `path` is its place in the list, as text.
+        An image in a list that has no path goes by its index, as text.
         """
-        old = Current(self._stored())
+        old, names = Current(self._stored()), dict[str, str]()
         with ExitStack() as stack:
             if isinstance(images, Collection):
                 new = images._stored()
@@ -120,9 +123,9 @@ class Collection:
                     source = open_images(Path(images))
                 else:
                     folder = Path(stack.enter_context(TemporaryDirectory(prefix="styleprint-")))
-                    source = numbered_source(each_image(images), folder, model.spec.ground)
+                    source, names = numbered_source(each_image(images), folder, model.spec.ground)
                 new = stack.enter_context(embedded(model, source))
-            result = DriftResult.of(new, drift(old, Current(new)))
+            result = DriftResult.of(new, drift(old, Current(new)), names)
         old.say_left_out()
         return result
 
@@ -136,7 +139,7 @@ class Collection:
         return fresh
 
     def _asked(self, images: Images) -> list[Asked]:
-        ground = self._opened.manifest["image"].get("ground", "white")
+        ground = self._opened.manifest.get("image", {}).get("ground", "white")
         plain = (plain_image(image, ground) for image in each_image(images))
         return [Path(image) if isinstance(image, str) else image for image in plain]
 

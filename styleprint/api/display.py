@@ -33,11 +33,13 @@ def thumbnails(collection: Collection, paths: Sequence[str]) -> dict[str, str]:
         images = [pair for part in collection.images(paths, THUMBNAIL) for pair in zip(*part[:2], strict=True)]
     except (UserError, OSError):
         return {}
-    return {path: f"data:image/jpeg;base64,{base64.b64encode(encode(image, 'JPEG')).decode()}" for path, image in images}
+    return {
+        path: f"data:image/jpeg;base64,{base64.b64encode(encode(image, 'JPEG')).decode()}" for path, image in images
+    }
 
 
-def figure(row: Mapping[str, Any], url: str | None) -> str:
-    path, side = html.escape(row["path"]), THUMBNAIL.size
+def figure(row: Mapping[str, Any], url: str | None, names: Mapping[str, str]) -> str:
+    path, side = html.escape(names.get(row["path"], row["path"])), THUMBNAIL.size
     number = next((f"{value:.2f} " for value in row.values() if isinstance(value, float)), "")
     picture = f'<img src="{url}" alt="{path}" width="{side}" height="{side}">' if url else ""
     return (
@@ -46,13 +48,17 @@ def figure(row: Mapping[str, Any], url: str | None) -> str:
     )
 
 
-def as_html(collection: Collection, strips: Iterable[Strip], count: int = SHOWN) -> str:
+def as_html(
+    collection: Collection, strips: Iterable[Strip], count: int = SHOWN, names: Mapping[str, str] | None = None
+) -> str:
     shown = [(strip, strip.files.slice(0, count).to_pylist()) for strip in itertools.islice(strips, STRIPS)]
     urls, blocks = thumbnails(collection, [row["path"] for _, rows in shown for row in rows]), []
     for (heading, files), rows in shown:
         more = f" The first {len(rows)} of {len(files):,} images:" * (len(files) > len(rows))
-        figures = "".join(figure(row, urls.get(row["path"])) for row in rows)
-        blocks.append(f'<p>{html.escape(heading)}{more}</p><div style="display:flex;flex-wrap:wrap;gap:6px">{figures}</div>')
+        figures = "".join(figure(row, urls.get(row["path"]), names or {}) for row in rows)
+        blocks.append(
+            f'<p>{html.escape(heading)}{more}</p><div style="display:flex;flex-wrap:wrap;gap:6px">{figures}</div>'
+        )
     # The classes keep a notebook from reading the text between two dollar signs as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from styleprint.api.inputs import Place, each_image, plain_image
-from styleprint.base.atomic import write_text
 from styleprint.base.cache import cache_folder
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
@@ -18,6 +17,7 @@ from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import ListSource, Source, open_images
 from styleprint.collection.stored import Collection
 from styleprint.images.ground import Ground
+from styleprint.images.listing import as_text
 from styleprint.images.reader import encode
 from styleprint.runtime.model import Model
 
@@ -36,16 +36,16 @@ def listed_source(files: Iterable[Any], folder: Path) -> Source:
     return ListSource(listing)
 
 
-def numbered_source(images: Iterable[Any], folder: Path, ground: Ground) -> Source:
-    """Each image becomes a file in `folder` that is named by its place among them, from 0."""
-    files = []
-    for place, image in enumerate(plain_image(image, ground) for image in images):
-        files.append(file := folder / str(place))
+def numbered_source(images: Iterable[Any], folder: Path, ground: Ground) -> tuple[Source, dict[str, str]]:
+    """Each image becomes a file in `folder`. With it comes each file's name for the user: its path, or its index."""
+    names = {}
+    for index, image in enumerate(plain_image(image, ground) for image in images):
+        names[str(file := folder / str(index))] = as_text(image) if isinstance(image, str) else str(index)
         if isinstance(image, str):
             file.symlink_to(os.path.abspath(image))
         else:
             file.write_bytes(image if isinstance(image, bytes) else encode(image, "PNG"))
-    return listed_source(files, folder)
+    return listed_source(names.keys(), folder), names
 
 
 def usual_place(model: Model, source: Source) -> Path:

@@ -1,6 +1,5 @@
 """The Python API. It needs no torch."""
 
-from styleprint.api.inputs import ImageLike, Images, Place, each_image, plain_image
 import itertools
 import os
 from collections.abc import Iterable, Iterator
@@ -10,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from PIL import Image
 
+from styleprint.api.inputs import ImageLike, Images, Place, each_image, plain_image
 from styleprint.base.arrays import Vectors
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.images.decoding import Decoded, chunked, decode_ahead
-from styleprint.images.ground import Ground, on_ground
 from styleprint.images.listing import describe
-from styleprint.images.reader import Pixels, as_shown, read_file
+from styleprint.images.reader import Pixels, read_file
 from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import DEVICES, Device
 from styleprint.runtime.trial import after_trial

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from styleprint.commands.program import IMAGES, add_prune_option, run_named_after
+from styleprint.api.names import run_named_after
+from styleprint.commands.program import IMAGES, add_prune_option
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from styleprint.analysis.likeness import likeness
 from styleprint.answers.search import search
 from styleprint.base.errors import UserError
 from styleprint.collection.runner import embed_collection
@@ -43,12 +44,22 @@ def test_an_outside_image_finds_its_twin(collection, shapes, tmp_path):
     assert hit.path == QUERY and hit.distance < 1e-3
 
 
-def test_several_queries_search_by_their_mean_and_are_all_left_out(collection, shapes):
-    styles, queries = stored_styles(collection.folder), [QUERY, "line/5_04.png", "arc/1_00.png"]
-    mean = np.mean([styles.pop(path) for path in queries], axis=0)
-    arguments = ["--query", shapes / queries[0], "--query", *queries[1:], "--k", 240, "--json"]
+def test_several_queries_rank_by_what_they_share_and_are_all_left_out(collection, shapes):
+    styles, queries, unlike = stored_styles(collection.folder), [QUERY, "line/5_04.png", "arc/5_00.png"], "arc/3_00.png"
+    sample = np.stack(list(styles.values()))
+    expected = likeness(np.stack([styles.pop(path) for path in queries]), styles.pop(unlike)[None], sample)
+    arguments = ["--query", shapes / queries[0], "--query", *queries[1:], "--unlike", unlike, "--k", 240, "--json"]
     hits = json.loads(run("infer.search", "--embeddings", collection.folder, *arguments).stdout)
-    assert [hit["path"] for hit in hits] == sorted(styles, key=lambda path: np.linalg.norm(styles[path] - mean))
+    distances = dict(zip(styles, expected.distances(np.stack(list(styles.values()))), strict=True))
+    assert {hit["path"]: hit["distance"] for hit in hits} == pytest.approx(distances, abs=1e-4)
+    assert [hit["distance"] for hit in hits] == sorted(hit["distance"] for hit in hits)
+    assert all("/5_" in hit["path"] for hit in hits[:20])
+
+
+def test_one_image_given_twice_is_one_query_and_none_can_be_unlike_itself(collection, shapes):
+    assert search(collection, [shapes / QUERY, Path(QUERY)]) == search(collection, Path(QUERY))
+    with pytest.raises(UserError, match="cannot be both"):
+        search(collection, Path(QUERY), unlike=[shapes / QUERY])
 
 
 @pytest.mark.parametrize("version", [1, 2])

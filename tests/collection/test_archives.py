@@ -8,12 +8,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from styleprint.api import pipeline
+from styleprint.api.names import run_named_after
 from styleprint.base.errors import UserError
 from styleprint.collection.labels import Labels
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import open_images
 from styleprint.collection.stored import Collection
-from styleprint.commands.program import run_named_after
 from styleprint.data.catalogue import open_shards
 from styleprint.data.labels.labeller import Labeller
 from styleprint.data.shard import read_shards

@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 
+from styleprint.api.names import run_named_after
 from styleprint.base.errors import UserError
-from styleprint.commands.program import Parser, add_label_arguments, run_named_after
+from styleprint.commands.program import Parser, add_label_arguments
 from tests.support import TINY, run
 
 

@@ -73,16 +73,17 @@ def reach(counts: Indices, sizes: Indices) -> float:
 def ties(label: Label, classes: Classes, looks: Looks, p_values: Vectors, tries: int) -> Iterator[Shortcut]:
     sizes, total = classes.sizes[:, None], len(label.codes)
     counts = classes.sums((looks.places > 0.5).astype(np.float32)).astype(np.int64)  # [values, K]
-    excess = counts / sizes - (counts.sum(axis=0) - counts) / (total - sizes)
+    shares = counts / sizes
+    excess = shares - (counts.sum(axis=0) - counts) / (total - sizes)
     # A look was fitted with the labels, so its own chance is too small to trust. It may only raise the scan's.
     sure = np.maximum(p_values[:, None], chance_of(counts, counts.sum(axis=0), sizes, total) * tries)
     for code, look in np.argwhere((sure < SURE) & (excess >= LEAST_EXCESS)).tolist():
         spread = reach(np.delete(counts[:, look], code), np.delete(sizes, code)) if looks.within_classes else 0.0
         apart = looks.separations[look]
         clearness = np.interp(apart, [0, BLURRED, WHOLLY_DISTINCT], [0, 0.05, 1])
-        strength = excess[code, look] * clearness * (ALONE + (1 - ALONE) * spread)
+        strength = excess[code, look] ** 2 / shares[code, look] * clearness * (ALONE + (1 - ALONE) * spread)
         kind: Kind = "gradual" if apart < DISTINCT else "shared" if spread > 0.5 else "own"
-        least = 0.5 - log_odds(counts[code, look] / sizes[code, 0]).clip(min=0) / apart**2
+        least = 0.5 - log_odds(shares[code, look]).clip(min=0) / apart**2
         yield Shortcut(
             label.name,
             int(label.tested[code]),
