@@ -40,6 +40,7 @@ class Collection:
                 "Wait for the job that embeds them, or run that styleprint embed again."
             )
         self.packed = self.manifest["source"] == "shards"
+        self.opened_store: Store | None = None
         self.root: str = self.manifest["root"]
         if not self.at_hand and (relative := self.manifest.get("relative_root")):  # both may have moved together
             beside = os.path.normpath(folder.resolve() / relative)
@@ -57,10 +58,12 @@ class Collection:
     def at_hand(self) -> bool:
         return not is_remote(self.root) and self.exists(self.root)
 
-    @cached_property
+    @property
     def store(self) -> Store:
         """Where the images are, unless they are `packed`. One that is gone reads as a folder that is gone."""
-        return open_store(Path(self.root), (self.at_hand and self.manifest.get("store")) or "folder")
+        if self.opened_store is None or self.opened_store.is_stale():
+            self.opened_store = open_store(Path(self.root), (self.at_hand and self.manifest.get("store")) or "folder")
+        return self.opened_store
 
     def model(self, folder: Path | None = None, device: Device = "auto") -> Model:
         folder = folder or self.model_folder

@@ -67,8 +67,9 @@ def test_an_archive_may_be_moved_and_changed_but_not_halved_unasked(embed, kind,
 
     del files["arc/1_00.png"]
     files |= {"line/1_00.png": encoded(noise(0)), "line/1_01.png": b"no image", "line/new.png": encoded(noise(1))}
-    write_archive(kind, tmp_path, files)
     collection = Collection(tmp_path / "out")
+    assert not collection.outdated(pq.read_table(tmp_path / "out"))
+    write_archive(kind, tmp_path, files)
     outdated = [collection.outdated(pq.read_table(part)) for part in collection.parts]
     assert set().union(*outdated) == {"arc/1_00.png", "line/1_00.png", "line/1_01.png"}
     (decoded,) = collection.images(["line/3_00.png", "arc/1_00.png", "arc/3_00.png"], collection.cpu_model.spec)

@@ -89,6 +89,20 @@ def test_a_cloned_data_set_gives_its_rows_splits_and_class_names(tmp_path, capsy
     assert "split" not in labels(tmp_path / "data/test-00000-of-00001.parquet")[0]
 
 
+def test_columns_of_any_plain_type_are_labels_and_an_id_is_not_the_first(tmp_path):
+    columns = {
+        "id": [7, 8, 9],
+        "image": unnamed(A, B, C),
+        "kind": pa.array(["a", "a", None]).dictionary_encode(),
+        "blurred": [True, False, False],
+        "score": pa.array([0.5, 0.5, float("nan")], pa.float16()),
+        "__index_level_0__": [3, 1, 2],
+    }
+    first, _, last = labels(write_parquet(tmp_path / "t.parquet", columns))
+    assert list(first.items()) == [("kind", "a"), ("blurred", "true"), ("score", "0.5"), ("id", "7")]
+    assert last == {"blurred": "false", "id": "9"}
+
+
 def test_a_folder_of_images_stays_one_whatever_tables_lie_in_it(tmp_path):
     files = {"a.png": A, "b.png": B}
     for name, data in files.items():

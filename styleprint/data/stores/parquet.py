@@ -117,6 +117,7 @@ class ParquetStore(Store):
         self.groups, self.starts = [], [0]
         for column in self.image_columns:
             mark, metadata = signature_of(str(column.table.location)), column.table.metadata
+            self.opened[str(column.table.location)] = mark
             for number in range(metadata.num_row_groups):
                 chunk, count = column.table.chunk(column.name, number), metadata.row_group(number).num_rows
                 if count:
@@ -227,9 +228,8 @@ class ParquetStore(Store):
                 columns.setdefault(name, pa.repeat(pa.scalar(value, pa.large_string()), rows))
             tables.append(pa.table([pa.nulls(rows), *columns.values()], ["", *columns]))  # it may have no label
         table = pa.concat_tables(tables, promote_options="default").remove_column(0)
-        return table.select(
-            [name for name in table.column_names if table[name].null_count < len(table)]
-        ).combine_chunks()
+        filled = [name for name in table.column_names if table[name].null_count < len(table)]
+        return table.select(filled).combine_chunks()
 
     def labels_at(self, paths: Sequence[str]) -> Any:
         table = rows_at(self.labels, self.lookup.rows(paths))

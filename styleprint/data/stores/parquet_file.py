@@ -19,6 +19,7 @@ from styleprint.images.formats.signs import HEAD, starts_like_image
 BUFFER_BYTES = 2**16  # without a buffer, Arrow reads a row group whole
 BATCH_BYTES = 2**20
 SNIFFED = 16
+PANDAS_INDEX = "__index_level_"
 LFS_POINTER = b"version https://git-lfs"
 
 
@@ -46,6 +47,16 @@ def leaf(column: Any, name: str) -> Any:
     return pc.struct_field(column, name) if types.is_struct(column.type) else column
 
 
+def as_labels(column: Any, classes: list[str] | None) -> Any:
+    if classes and types.is_integer(column.type):  # -1 stands for no class
+        codes = pc.index_in(column.cast(pa.int64()), pa.array(range(len(classes)), pa.int64()))
+        column = pa.array(map(str, classes), pa.large_string()).take(codes)
+    if types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    column = column.cast(pa.large_string())
+    return pc.if_else(pc.equal(column, ""), None, column)
+
+
 class Table:
     def __init__(self, location: Path) -> None:
         self.location = location
@@ -53,6 +64,7 @@ class Table:
         with self.opened() as file:
             self.metadata, self.schema = file.metadata, file.schema_arrow
         self.features = features_of(self.schema)
+        self.fields = [field for field in self.schema if self.schema.names.count(field.name) == 1]
         self.leaves = [self.metadata.schema.column(place).path for place in range(self.metadata.num_columns)]
 
     @contextmanager
@@ -86,12 +98,8 @@ class Table:
 
     def image_columns(self) -> tuple[list[str], list[str]]:
         """Those with the best claim to be the image, and the others. Equal claims, such as two views, all count."""
-        names = [field.name for field in self.schema if self.schema.names.count(field.name) == 1]
-        claims = {
-            name: (name.lower() in IMAGE_NAMES, not ANNOTATION.search(name))
-            for name in names
-            if self.holds_images(self.schema.field(name))
-        }
+        images = [field.name for field in self.fields if self.holds_images(field)]
+        claims = {name: (name.lower() in IMAGE_NAMES, not ANNOTATION.search(name)) for name in images}
         best = [name for name, claim in claims.items() if claim == max(claims.values())]
         return best, [name for name in claims if name not in best]
 
@@ -114,22 +122,14 @@ class Table:
             for batch in file.iter_batches(rows, [group], [self.leaf_of(column, "bytes")], use_threads=False):
                 yield leaf(batch[0], "bytes")
 
-    def labels(self) -> Any:
-        """As text. Classes come first, since the first label is taken for the content."""
+    def labels(self) -> dict[str, Any]:
+        """As text. The first is taken for the content, so classes come first, and numbers of rows or captions last."""
         classes = {name: feature["names"] for name, feature in self.features.items() if "names" in feature}
         names = [
-            field.name for field in self.schema if is_label(field.type) and self.schema.names.count(field.name) == 1
+            field.name for field in self.fields if is_label(field.type) and not field.name.startswith(PANDAS_INDEX)
         ]
-        names = sorted((name for name in names if not name.startswith("__index_level")), key=lambda n: n not in classes)
         with self.opened() as file:
-            table, columns = file.read(names, use_threads=False), {}
-        for name in names:
-            column = table[name]
-            if name in classes and types.is_integer(column.type):  # -1 stands for no class
-                codes = pc.index_in(column.cast(pa.int64()), pa.array(range(len(classes[name])), pa.int64()))
-                column = pa.array(map(str, classes[name]), pa.large_string()).take(codes)
-            if types.is_floating(column.type):
-                column = pc.if_else(pc.is_nan(column), None, column)
-            column = column.cast(pa.large_string())
-            columns[name] = pc.if_else(pc.equal(column, ""), None, column)
-        return columns
+            table = file.read(names, use_threads=False)
+        columns = {name: as_labels(table[name], classes.get(name)) for name in names}
+        names.sort(key=lambda name: (name not in classes, name != "label", len(columns[name].unique()) == len(table)))
+        return {name: columns[name] for name in names}

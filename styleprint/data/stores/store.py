@@ -70,6 +70,10 @@ class Store:
         self.place = place
         # A file keeps its own name: in the Hub's cache, it is a link to one that is named by a digest.
         self.root = str(place.parent.resolve() / place.name if place.is_file() else place.resolve())
+        self.opened: dict[str, int] = {}  # the signatures of the files that it has indexed
+
+    def is_stale(self) -> bool:
+        return any(signature_of(location) != signature for location, signature in self.opened.items())
 
     def __iter__(self) -> Iterator[ImageFile]:
         """Every image, in the order that is quickest to read. Having none is an error."""

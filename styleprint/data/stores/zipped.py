@@ -10,10 +10,10 @@ import numpy as np
 
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.base.lookup import Lookup
-from styleprint.data.stores.store import Load, Missing, Store
+from styleprint.data.stores.store import Load, Missing, Store, signature_of
 from styleprint.data.stores.zip_format import METHODS, Member, fault_of, members, read_member, unpack
 from styleprint.images.formats.signs import HEAD, has_image_name, starts_like_image
-from styleprint.images.listing import SIDECARS, SYSTEM_FOLDER, ImageFile, as_text, describe
+from styleprint.images.listing import SIDECARS, SYSTEM_FOLDER, ImageFile, describe
 from styleprint.images.own import MARK, may_be_marked
 
 ROWS = 4096  # that are turned into Python's numbers at once
@@ -34,7 +34,7 @@ def visible_members(place: Path) -> Iterator[tuple[str, tuple[int, ...]]]:
                 # Windows tools part folders by backslashes. Beside a slash, one belongs to a name.
                 folder, _, name = (whole if "/" in whole else whole.replace("\\", "/")).rpartition("/")
                 if name and name[0] != "." and (above := plain(folder)) is not None:
-                    yield as_text(above + name), member
+                    yield above + name, member
     except ValueError as fault:
         raise UserError(f"{place} is not a whole zip: {fault}. Download or make it again.") from None
 
@@ -52,6 +52,7 @@ class ZipStore(Store):
 
     def __init__(self, place: Path) -> None:
         super().__init__(place)
+        self.opened = {self.root: signature_of(self.root)}
         self.names, numbers = [], array("q")
         for name, member in visible_members(place):
             self.names.append(name)
