@@ -66,11 +66,12 @@ def test_moved_images_and_a_moved_run_go_on_and_the_users_files_are_left_alone(t
 
 def test_a_run_without_embeddings_tells_its_moved_images_from_others(trained, shapes, tmp_path):
     unfinished = Run(shutil.copytree(trained[0], tmp_path / "run", ignore=shutil.ignore_patterns("embeddings")))
-    assert pack(unfinished, shutil.copytree(shapes, tmp_path / "moved"), unfinished.config()).name == "shards"
+    moved = FolderStore(shutil.copytree(shapes, tmp_path / "moved"))
+    assert pack(unfinished, moved, unfinished.config()).name == "shards"
     for number, file in enumerate((tmp_path / "moved").rglob("*.png")):
         write(file, encoded(noise(number)))
     with pytest.raises(UserError, match="other images"):
-        pack(unfinished, tmp_path / "moved", unfinished.config())
+        pack(unfinished, moved, unfinished.config())
 
 
 @pytest.mark.parametrize("record", [b"{}", b"[1]", b"a note", b'{"format_version": 1, "data": "mine"}'])
