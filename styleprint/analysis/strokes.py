@@ -11,9 +11,10 @@ def measure_strokes(images: Pixels) -> Vectors:
     ink = images[..., 0].astype(np.float32) / 255
     ink = np.abs(ink - np.median(ink[:, [0, -1]], axis=(1, 2), keepdims=True))
     mass = ink.sum(axis=(1, 2)) + 1e-6
-    outline = np.hypot(*np.gradient(ink, axis=(1, 2))).sum(axis=(1, 2)) + 1e-6
-    y, x = np.mgrid[: ink.shape[1], : ink.shape[2]].astype(np.float32)
-    mean_x, mean_y, xx, xy, yy = np.tensordot(np.stack([x, y, x * x, x * y, y * y]), ink, ((1, 2), (1, 2))) / mass
+    down, across = np.gradient(ink, axis=(1, 2))
+    outline = np.sqrt(down * down + across * across).sum(axis=(1, 2)) + 1e-6
+    y, x = (np.vander(np.arange(side, dtype=np.float32), 3, increasing=True) for side in ink.shape[1:])
+    (_, mean_x, xx), (mean_y, xy, _), (yy, _, _) = (y.T @ ink @ x).astype(np.float32).transpose(1, 2, 0) / mass
     covariance = xy - mean_x * mean_y
     slant = covariance / np.maximum(yy - mean_y**2, 1e-6)
     width = np.sqrt(np.maximum(xx - mean_x**2 - slant * covariance, 0))

@@ -1,5 +1,6 @@
 """Plain things to measure of how an image looks, each of which a person has a word for."""
 
+import math
 from typing import Any
 
 import cv2
@@ -39,6 +40,12 @@ def size_of(values: Any) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
+def median(values: Vectors) -> Any:
+    """Along the last axis. On arrays this small, sorting is several times as fast as NumPy's own."""
+    ordered, count = np.sort(values), values.shape[-1]
+    return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+
+
 def blockiness(grey: Vectors) -> float:
     """How strongly small steps recur at one spacing, as at the seams of JPEG's blocks, at whatever scale."""
     peaks = []
@@ -53,14 +60,14 @@ def blockiness(grey: Vectors) -> float:
 def frame(grey: Vectors) -> float:
     """The strongest straight edge that runs along two opposite sides."""
     rim = max(2, len(grey) // 5)
-    edges = [np.median(np.abs(lines[2:] - lines[:-2]), axis=1) for lines in (grey, grey.T)]
-    strength = max(min(edge[:rim].max(), edge[-rim:].max()) / (np.median(edge) + 4) for edge in edges)
+    edges = [median(np.abs(lines[2:] - lines[:-2])) for lines in (grey, grey.T)]
+    strength = max(min(edge[:rim].max(), edge[-rim:].max()) / (median(edge) + 4) for edge in edges)
     return max(float(strength), 3.0)  # the textures of unframed pictures reach that
 
 
 def plain_share(grey: Vectors) -> float:
     border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    return float((np.abs(border - np.median(border)) < 6).mean())
+    return float((np.abs(border - median(border)) < 6).mean())
 
 
 def tone_and_texture(grey: Vectors) -> list[float]:
@@ -86,10 +93,13 @@ def colour(image: Vectors) -> list[float]:
         return [0.0] * 4
     red, green, blue = cv2.split(image)
     total, opposed = red + green + blue, red - blue
-    highlights = (total >= np.quantile(total[::2, ::2], 0.9)).astype(np.uint8)  # which have the colour of the light
+    levels = np.sort(total[::2, ::2], axis=None)
+    highlights = (total >= levels[math.ceil(0.9 * (len(levels) - 1))]).astype(
+        np.uint8
+    )  # which have the colour of the light
     means, lights = np.log(np.array([cv2.mean(image)[:3], cv2.mean(image, highlights)[:3]]) + 8)
     return [
-        np.hypot(opposed, green - (red + blue) / 2).mean() / (total.mean() / 3 + 8) ** 0.5,
+        cv2.magnitude(opposed, green - (red + blue) / 2).mean() / (total.mean() / 3 + 8) ** 0.5,
         means[0] - means[2] + lights[0] - lights[2],
         means[1] - (means[0] + means[2]) / 2,
         np.log(np.abs(opposed - cv2.GaussianBlur(opposed, (0, 0), 1.5)).mean() + 0.1),
