@@ -1,62 +1,84 @@
-"""Which labels and splits are tied to which styles. Such a tie is a shortcut that a classifier can take."""
+"""How a label's values fall into the groups, and how well style gives the label away."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from styleprint.analysis.scores import group_sizes, same_share
-from styleprint.analysis.truth import label_names
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.neighbours import nearest_others
-from styleprint.data.labels.vocabulary import label_codes
 
 QUERIES = 3000
-PAIRS_SHOWN = 6
 CLEAR = 4  # standard deviations above what independence gives
+FEWEST = 5
+CROWDED = 1.2  # times the others' share: among a million images, far less is clear
 
 
 class Pair(NamedTuple):
-    value: str
     cluster: int
     share: float  # of the value's images, that are in the cluster
     usual: float  # of the other images
 
 
+class Value(NamedTuple):
+    value: str
+    counts: list[int]  # in each cluster
+    pairs: list[Pair]  # every cluster that it crowds into, the clearest first
+
+
 class Tie(NamedTuple):
     label: str
-    values: int
+    values: list[Value]  # the most clearly tied first
     match: float  # share of style neighbours with the same value
     chance: float
-    pairs: list[Pair]
 
     @property
     def strength(self) -> float:
         """0 if style says nothing about the label, 1 if it gives it away."""
-        return max(0.0, (self.match - self.chance) / (1 - self.chance))
+        return max(0.0, (self.match - self.chance) / max(1 - self.chance, 1e-9))
 
 
-def strongest_pairs(values: Sequence[str], clusters: Indices) -> list[Pair]:
-    of_value, of_cluster, total = Counter(values), np.bincount(clusters), len(values)
-    scored = []
-    for (value, cluster), count in Counter(zip(values, clusters.tolist(), strict=True)).items():
-        rate, size = of_cluster[cluster] / total, of_value[value]
-        excess = (count - size * rate) / np.sqrt(size * rate * (1 - rate) * (1 - size / total) + 1e-9)
-        if excess > CLEAR and count >= 5:
-            scored.append((excess, Pair(value, cluster, count / size, (of_cluster[cluster] - count) / (total - size))))
-    return [pair for _, pair in sorted(scored, reverse=True)[:PAIRS_SHOWN]]
+def tied_values(names: Sequence[str], counts: Indices) -> list[Value]:
+    """From the counts [values, clusters]."""
+    sizes, of_cluster, total = counts.sum(axis=1, keepdims=True), counts.sum(axis=0), counts.sum()
+    rate, shares, usual = of_cluster / total, counts / sizes, (of_cluster - counts) / (total - sizes)
+    excess = (counts - sizes * rate) / np.sqrt(sizes * rate * (1 - rate) * (1 - sizes / total) + 1e-9)
+    excess[(excess <= CLEAR) | (counts < FEWEST) | (shares < CROWDED * usual)] = 0
+    values = []
+    for row in np.lexsort((-sizes[:, 0], -excess.max(axis=1))).tolist():
+        clusters = np.argsort(-excess[row])[: np.count_nonzero(excess[row])].tolist()
+        pairs = [Pair(cluster, float(shares[row, cluster]), float(usual[row, cluster])) for cluster in clusters]
+        values.append(Value(names[row], counts[row].tolist(), pairs))
+    return values
 
 
-def find_ties(styles: Vectors, clusters: Indices, labels: Sequence[dict[str, str]]) -> list[Tie]:
-    """Strongest first. A label with one value, or with another value for every image, has none."""
+def given_away(styles: Vectors, values: Sequence[str | None]) -> tuple[float, float]:
+    """The share of style neighbours that have an image's value, and that of any other images."""
+    rows = np.flatnonzero([value is not None for value in values])
+    known = np.array(values, object)[rows]
+    if len(rows) < 2:
+        return 0.0, 0.0
+    codes, queries = (
+        np.unique(known, return_inverse=True)[1],
+        sample_rows(len(rows), QUERIES),
+    )
+    match = same_share(codes, queries, nearest_others(styles[rows], rows=queries))
+    return match, float((group_sizes(codes)[queries] - 1).mean() / (len(rows) - 1))
+
+
+def find_ties(
+    make_ups: Sequence[Mapping[str, Mapping[str, int]]], styles: Vectors, labels: Mapping[str, Sequence[str | None]]
+) -> list[Tie]:
+    """Strongest first, from each cluster's counts by label and value, and from a sample's styles and labels.
+
+    A label with one value, or with another value for nearly every image, has none.
+    """
     ties = []
-    for name in label_names(labels):
-        rows = np.flatnonzero([name in row for row in labels])
-        values = [labels[row][name] for row in rows.tolist()]
-        if 1 < len(set(values)) < len(values):
-            codes, queries = label_codes(labels, name)[rows], sample_rows(len(rows), QUERIES)
-            match = same_share(codes, queries, nearest_others(styles[rows], rows=queries))
-            chance = float((group_sizes(codes)[queries] - 1).mean() / (len(rows) - 1))
-            ties.append(Tie(name, len(set(values)), match, chance, strongest_pairs(values, clusters[rows])))
+    for label, values in labels.items():
+        held = [make_up[label] for make_up in make_ups]
+        names = sorted(set().union(*held))
+        if 1 < len(names) < 0.9 * sum(sum(counts.values()) for counts in held):
+            counts = np.array([[counts.get(name, 0) for counts in held] for name in names])
+            ties.append(Tie(label, tied_values(names, counts), *given_away(styles, values)))
     return sorted(ties, key=lambda tie: -tie.strength)

@@ -7,7 +7,7 @@ import numpy as np
 from styleprint.analysis.descriptions import Difference, phrase
 from styleprint.analysis.directions import explain_directions
 from styleprint.answers.sample import Current
-from styleprint.base.arrays import sample_rows
+from styleprint.base.arrays import Vectors, sample_rows
 
 SAMPLE = 10_000
 MEASURED = 400
@@ -15,6 +15,7 @@ COUNT, STEPS = 4, 8
 
 
 class Direction(NamedTuple):
+    axis: Vectors  # of unit length
     share: float  # of the vectors' variance
     paths: list[str]  # from its low end to its high end
     places: list[float]  # of those, in deviations
@@ -41,6 +42,8 @@ def find_directions(current: Current, count: int = COUNT, steps: int = STEPS) ->
     measured = np.array([row for row in chosen if rows.paths[row] in known], np.int64)
     traits = current.traits([rows.paths[row] for row in measured])
     return [
-        Direction(found.share, [rows.paths[row] for row in found.rows], found.places.tolist(), found.changes)
+        Direction(
+            found.axis, found.share, [rows.paths[row] for row in found.rows], found.places.tolist(), found.changes
+        )
         for found in explain_directions(rows.styles, measured, traits, count, steps)
     ]

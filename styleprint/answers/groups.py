@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from styleprint.analysis.clusters import FITTED_ON, Clusters, assign, find_clusters
-from styleprint.analysis.descriptions import Difference, differences, phrase
+from styleprint.analysis.descriptions import Difference, differences
+from styleprint.analysis.group_names import name_groups
 from styleprint.answers.sample import Current, Rows
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.console import progress
@@ -16,24 +17,20 @@ from styleprint.collection.labels import Labels
 from styleprint.collection.parts import as_vectors
 
 MOST_GROUPS = 200
-DESCRIBED = 600  # images that are measured, and more for a group that has too few among them
-FEWEST_DESCRIBED = 30
+DESCRIBED = 400  # images that are measured
+FEWEST_DESCRIBED = 40  # of each group
 EXAMPLES = 24
 
 
 class Group(NamedTuple):
     number: int  # from 1
     size: int
-    differences: list[Difference]  # from all other images
+    description: str
     nearest: int | None  # the number of the group that is most like it
     beside_nearest: list[Difference]
     stability: float
     make_up: dict[str, dict[str, int]]  # label -> value -> images, the commonest value first
     examples: list[str]  # spread from its centre to its edge, so that they do not flatter it
-
-    @property
-    def description(self) -> str:
-        return phrase(self.differences) if self.nearest else "all of the images"
 
 
 class Groups(NamedTuple):
@@ -72,15 +69,14 @@ def make_ups(members: Any, labels: Labels, count: int) -> list[dict[str, dict[st
     return found
 
 
-def measured(current: Current, paths: list[str], members: Indices, count: int) -> list[tuple[Vectors, Vectors]]:
-    """For each group, the traits of its images, and of those among them that are part of one fair sample."""
-    fair, chosen = sample_rows(len(paths), DESCRIBED), []
+def measured(current: Current, paths: list[str], members: Indices, count: int) -> list[Vectors]:
+    """The traits of equally many images of each group, so that a large one does not set what is usual."""
+    each, chosen = max(DESCRIBED // count, FEWEST_DESCRIBED), []
     for cluster in range(count):
-        own, rows = fair[members[fair] == cluster], np.flatnonzero(members == cluster)
-        enough = own if len(own) >= FEWEST_DESCRIBED else np.union1d(own, rows[:FEWEST_DESCRIBED])
-        chosen.append([[paths[row] for row in rows] for rows in (enough, own)])
-    current.measure([path for enough, _ in chosen for path in enough])
-    return [(current.traits(enough), current.traits(own)) for enough, own in chosen]
+        rows = np.flatnonzero(members == cluster)
+        chosen.append([paths[row] for row in rows[sample_rows(len(rows), each)]])
+    current.measure([path for own in chosen for path in own])
+    return list(map(current.traits, chosen))
 
 
 def spread_out(rows: Indices, distances: Vectors, count: int) -> Indices:
@@ -103,13 +99,11 @@ def find_groups(current: Current, labels: Labels, count: int | None = None) -> G
     sizes = np.bincount(everyone["group"].to_numpy() - 1, minlength=count).tolist()
     members, distances = placed(rows.styles, centres)
     traits, groups = measured(current, rows.paths, members, count), []
+    names = name_groups(traits, centres)
     for cluster, make_up in enumerate(make_ups(everyone, labels, count)):
-        own, nearest, apart, beside = traits[cluster][0], None, [], []
-        if count > 1:
-            nearest = int(nearest_others(centres, 1)[cluster, 0]) + 1
-            rest = np.concatenate([fair for other, (_, fair) in enumerate(traits) if other != cluster])
-            apart, beside = differences(own, rest), differences(own, traits[nearest - 1][0])
+        nearest = int(nearest_others(centres, 1)[cluster, 0]) + 1 if count > 1 else None
+        beside = differences(traits[cluster], traits[nearest - 1]) if nearest else []
         examples = [rows.paths[row] for row in spread_out(np.flatnonzero(members == cluster), distances, EXAMPLES)]
         stable = float(stability[cluster])
-        groups.append(Group(cluster + 1, sizes[cluster], apart, nearest, beside, stable, make_up, examples))
+        groups.append(Group(cluster + 1, sizes[cluster], names[cluster], nearest, beside, stable, make_up, examples))
     return Groups(groups, everyone, centres)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from styleprint.api.choice import FEWEST_IMAGES, choose_recipe, sample_files
-from styleprint.api.results import free_names, writing_results
+from styleprint.api.results import free_names, is_ours, writing_results
 from styleprint.base.console import say, say_next
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.base.records import read_record
@@ -138,11 +138,13 @@ def report(run: Run, collection: Collection, model: Model) -> Survey:
         write_report(found, temporaries[0], temporaries[1], table.name)
     print(found.verdict.as_text())
     print(f"Report: {page}")
-    if swap := found.figures.get("transfer"):
+    if found.decoded.swaps is not None:
         (picture,) = files = free_names(run, "swap", ".png")
         with writing_results(run, files) as (temporary,):
-            write_picture(temporary, swap[0])
+            write_picture(temporary, found.decoded.swaps)
         print(f"Style swaps, in which rows keep their content and columns share a look: {picture}")
+    elif is_ours(run, picture := run.folder / "swap.png"):  # of an earlier model, or from before swaps were judged
+        picture.unlink()
     return found
 
 

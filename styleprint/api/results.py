@@ -12,12 +12,15 @@ from styleprint.base.hashing import digest_of_file
 from styleprint.training.runs.run import Run
 
 
+def is_ours(run: Run, file: Path) -> bool:
+    return file.is_file() and digest_of_file(file) in run.record().get("written", {}).get(file.name, ())
+
+
 def free_names(run: Run, stem: str, *endings: str) -> list[Path]:
     """`stem` with each ending; or else `stem-2`, and so on, until none is a file of the user's."""
-    written = run.record().get("written", {})
 
     def is_theirs(file: Path) -> bool:
-        return os.path.lexists(file) and not (file.is_file() and digest_of_file(file) in written.get(file.name, ()))
+        return os.path.lexists(file) and not is_ours(run, file)
 
     stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     groups = ([run.folder / f"{name}{ending}" for ending in endings] for name in stems)

@@ -1,34 +1,48 @@
-"""The table of every image's cluster."""
+"""Every image's group: as a table beside the page, and as a list of the files that some filters leave."""
 
-import csv
+import itertools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from styleprint.analysis.clusters import assign
+from styleprint.answers.groups import fit_groups, place_all
 from styleprint.answers.sample import Current
-from styleprint.base.arrays import Vectors
-from styleprint.collection.parts import as_vectors
+from styleprint.base.errors import UserError
+from styleprint.base.spreadsheet import write_csv
+from styleprint.collection.labels import Labels
+from styleprint.collection.stored import Collection
+from styleprint.images.listing import as_name
 
 
-def as_cell(path: str) -> str:
-    """A spreadsheet would run =1+1.png as a formula. With ./ before it, it is text and names the same file."""
-    return f"./{path}" if path.lstrip().startswith(("=", "+", "-", "@")) else path
+def write_assignments(members: Any, out: Path) -> None:
+    def rows(batch: Any) -> Iterator[tuple[str, int, float]]:
+        distances = batch["distance"].to_numpy().astype(np.float64).round(4).tolist()
+        return zip(batch["path"].to_pylist(), batch["group"].to_pylist(), distances, strict=True)
+
+    write_csv(out, ["path", "cluster", "distance"], itertools.chain.from_iterable(map(rows, members.to_batches())))
 
 
-def write_assignments(current: Current, centres: Vectors, out: Path) -> list[int]:
-    """Clusters count from 1, as on the page. Returns their sizes."""
-    sizes = np.zeros(len(centres), np.int64)
-    with out.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(["path", "cluster", "distance"])
-        for table in filter(len, map(current.only, current.parts())):
-            styles = as_vectors(table["style"])
-            members = assign(styles, centres)
-            distances = np.linalg.norm(styles - centres[members], axis=1).astype(np.float64).round(4)
-            paths = map(as_cell, table["path"].to_pylist())
-            writer.writerows(zip(paths, (members + 1).tolist(), distances.tolist(), strict=True))
-            sizes += np.bincount(members, minlength=len(centres))
-    current.say_left_out()
-    counts: list[int] = sizes.tolist()
-    return counts
+def in_folder(collection: Collection) -> bool:
+    """Whether each image is a file of its own."""
+    return not collection.packed and collection.store.kind == "folder"
+
+
+def list_files(
+    current: Current, labels: Labels, group_count: int | None, group: int | None, where: Sequence[tuple[str, str]]
+) -> Iterator[str]:
+    """The full names of the files of a `group` that have those values, or their paths if they are packed."""
+    collection, centres = current.collection, fit_groups(current, group_count)[1].centres
+    if group and group > len(centres):
+        raise UserError(f"there is no group {group}: the last is {len(centres)}")
+    known = labels.of([]).column_names
+    if unknown := [name for name, _ in where if name not in known]:
+        raise UserError(f"there is no label {unknown[0]}. The labels are: {', '.join(known) or 'none'}.")
+    for rows in place_all(current, centres).to_batches():
+        paths = rows["path"].to_pylist()
+        kept, values = (rows["group"].to_numpy() == group) | (group is None), labels.of(paths)
+        for name, value in where:
+            kept &= [own == value for own in values[name].to_pylist()]
+        chosen = (paths[row] for row in np.flatnonzero(kept))
+        yield from map(collection.location if in_folder(collection) else as_name, chosen)

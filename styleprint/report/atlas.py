@@ -1,39 +1,70 @@
-"""Placing thumbnails on a grid so that near cells are near in style."""
+"""Placing thumbnails on a grid so that near cells are near in style, and each group keeps together."""
 
 import math
+from typing import Any
 
+import cv2
 import numpy as np
-from sklearn.manifold import TSNE
+from scipy.optimize import linear_sum_assignment
 
+from styleprint.analysis.layouts import main_directions
 from styleprint.base.arrays import Indices, Vectors
+from styleprint.images.reader import Pixels
+
+DIMENSIONS = 32
+ROUNDS = 50
+AT_ONCE = 100  # cells that trade their images
+LAST_REACH = 0.8  # cells
+TOGETHER = 1.0  # the weight of an image's group, beside that of its style
 
 
-def flatten(styles: Vectors) -> Vectors:
-    """Two dimensions, by t-SNE."""
-    if len(styles) < 10 or styles.shape[1] < 2 or not styles.std(axis=0).any():
-        return np.zeros((len(styles), 2), np.float32)
-    points: Vectors = TSNE(perplexity=min(30, len(styles) // 4), max_iter=400, random_state=0).fit_transform(styles)
-    return points
+def features_of(styles: Vectors, groups: Indices) -> Vectors:
+    main = (styles - styles.mean(axis=0)) @ main_directions(styles, DIMENSIONS).T
+    main /= np.sqrt(main.var(axis=0).sum()) + 1e-12
+    return np.column_stack([main, TOGETHER * (groups[:, None] == np.unique(groups))]).astype(np.float32)
 
 
-def grid_order(points: Vectors) -> tuple[Indices, int]:
-    """The row of `points` in each cell, in reading order, and the number of columns.
+def surroundings(values: Vectors, columns: int, reach: float) -> Vectors:
+    """Each cell's weighted mean of those about it. The last row may be short."""
+    grid = as_grid(np.pad(values, ((0, 0), (0, 1)), constant_values=1), columns)
+    blurred = cv2.GaussianBlur(grid, (0, 0), reach, borderType=cv2.BORDER_CONSTANT).reshape(-1, grid.shape[2])
+    means: Any = blurred[: len(values), :-1] / blurred[: len(values), -1:]
+    return means
 
-    Cells and points are halved together, along the cells' longer side, until one of each is left.
+
+def grid_order(styles: Vectors, groups: Indices) -> tuple[Indices, int]:
+    """The row in each cell, in reading order, and the number of columns.
+
+    Near cells trade their images until each is most like its surroundings, which narrow from round to round.
     """
-    columns = math.ceil(math.sqrt(len(points)))
-    places = np.column_stack(np.divmod(np.arange(len(points)), columns))
-    order = np.empty(len(points), np.int64)
-
-    def share_out(cells: Indices, rows: Indices) -> None:
-        if len(cells) == 1:
-            order[cells] = rows
-            return
-        axis = np.ptp(places[cells], axis=0).argmax()
-        first = places[cells, axis] < places[cells, axis].mean()
-        rows = rows[np.argsort(points[rows, axis], kind="stable")]
-        share_out(cells[first], rows[: first.sum()])
-        share_out(cells[~first], rows[first.sum() :])
-
-    share_out(np.arange(len(points)), np.arange(len(points)))
+    columns, features, draws = math.ceil(math.sqrt(len(styles))), features_of(styles, groups), np.random.default_rng(0)
+    places, order = np.column_stack(np.divmod(np.arange(len(styles)), columns)), np.argsort(features[:, 0])
+    for reach in np.geomspace(max(columns / 4, LAST_REACH), LAST_REACH, ROUNDS):
+        wanted, side = surroundings(features[order], columns, reach), max(math.isqrt(AT_ONCE), int(6 * reach))
+        blocks = (places + draws.integers(side, size=2)) // side @ (columns + 1, 1)
+        for block in np.unique(blocks):
+            own = draws.permutation(np.flatnonzero(blocks == block))
+            for cells in np.array_split(own, math.ceil(len(own) / AT_ONCE)):
+                order[cells] = order[cells][linear_sum_assignment(-wanted[cells] @ features[order[cells]].T)[1]]
     return order, columns
+
+
+def as_grid(values: Any, columns: int) -> Any:
+    """[rows, columns, ...], with zeros after the last cell."""
+    grid = np.zeros((columns * math.ceil(len(values) / columns), *values.shape[1:]), values.dtype)
+    grid[: len(values)] = values
+    return grid.reshape(-1, columns, *values.shape[1:])
+
+
+def mosaic(cells: Pixels, columns: int) -> Pixels:
+    picture: Pixels = np.concatenate(np.concatenate(as_grid(cells, columns), axis=1), axis=1)
+    return picture
+
+
+def pins(groups: Indices, columns: int) -> dict[int, int]:
+    """For each of the cells' `groups`, which count from 1, the cell that lies deepest inside it."""
+    grid, found = np.pad(as_grid(groups, columns), 1), {}
+    for group in np.unique(groups).tolist():
+        depths = cv2.distanceTransform((grid == group).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+        found[group] = int(depths.argmax())
+    return found

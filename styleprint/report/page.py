@@ -1,76 +1,112 @@
 """Laying a survey out as one HTML file with its pictures, style and script inside."""
 
 import base64
+import hashlib
+import itertools
+import json
+from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import urlencode
 
 import jinja2
 import numpy as np
+from markupsafe import Markup
 
+from styleprint.analysis import verdict
+from styleprint.analysis.descriptions import phrase
+from styleprint.answers.audit import MEANINGS
+from styleprint.images.listing import as_text
 from styleprint.images.reader import Pixels, encode
-from styleprint.images.spec import resize
+from styleprint.report import wording
 from styleprint.report.assignments import write_assignments
+from styleprint.report.atlas import pins
+from styleprint.report.decoded import LEAST_KEPT
+from styleprint.report.payload import payload
+from styleprint.report.shown import data_url
 from styleprint.report.survey import Survey
 
-THUMBNAIL = 64
-SHEET_CELLS = 24
 FAILURES_LISTED = 200
-PICTURE_WIDTH = 1500
-TEMPLATES = jinja2.PackageLoader("styleprint.report")
+VALUES_LISTED = 1000  # of each label
+TEMPLATES = Path(__file__).with_name("templates")
 
 
 def table_file(report: Path) -> Path:
     return report.with_suffix(".clusters.csv")
 
 
-def data_url(picture: Pixels) -> str:
-    return f"data:image/jpeg;base64,{base64.b64encode(encode(picture, 'JPEG', quality=88)).decode()}"
-
-
 def figure_url(picture: Pixels) -> str:
-    scale = min(1, PICTURE_WIDTH / picture.shape[1])
-    return data_url(resize(picture, round(picture.shape[1] * scale), round(picture.shape[0] * scale)))
+    return data_url(encode(picture, "JPEG", quality=92, subsampling=0), "image/jpeg")
 
 
-def sprite(images: Pixels, columns: int) -> Pixels:
-    """All thumbnails in one square picture. It is the map, and every other thumbnail is a window onto it."""
-    side = min(THUMBNAIL, images.shape[1])
-    cells = np.full((columns * columns, side, side, images.shape[3]), 255, np.uint8)
-    cells[: len(images)] = [resize(image, side, side).reshape(side, side, -1) for image in images]
-    return cells.reshape(columns, columns, side, side, -1).swapaxes(1, 2).reshape(columns * side, columns * side, -1)
+def import_map() -> str:
+    """Lets the scripts import each other from inside the one file."""
+    files = sorted((TEMPLATES / "scripts").glob("*.js"))
+    return json.dumps(
+        {"imports": {f"report/{file.name}": data_url(file.read_bytes(), "text/javascript") for file in files}}
+    )
 
 
-def contact_sheets(found: Survey) -> list[list[int]]:
-    """For each cluster, cells spread evenly from its centre to its edge, so that a sheet does not flatter it."""
-    members, styles = found.members[found.shown.rows], found.rows.styles[found.shown.rows]
-    sheets = []
-    for cluster, centre in enumerate(found.clusters.centres):
-        cells = np.flatnonzero(members == cluster)
-        cells = cells[np.argsort(np.linalg.norm(styles[cells] - centre, axis=1))]
-        sheets.append(cells[:: max(1, len(cells) // SHEET_CELLS)][:SHEET_CELLS].tolist())
-    return sheets
+def browse_address(label: str, value: str, group: int | None = None) -> str:
+    return f"#browse?{urlencode(({'group': group} if group else {}) | {f'label.{label}': value})}"
+
+
+def environment() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(TEMPLATES)
+    made = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    made.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    words = (wording.sentence, wording.percent, wording.chance, wording.colour, wording.shares, phrase)
+    made.filters |= {function.__name__: function for function in words}
+    made.filters |= {"count": "{:,}".format, "url": figure_url, "first_few": itertools.islice, "meaning": MEANINGS.get}
+    made.globals |= {
+        "browse": browse_address,
+        "limits": verdict,
+        "least_kept": LEAST_KEPT,
+        "faint": wording.FAINT,
+        "values_listed": VALUES_LISTED,
+    }
+    return made
+
+
+def title_of(root: str) -> str:
+    """A folder named images or train says little without the one above it."""
+    folder = Path(as_text(root).removesuffix("/shards"))
+    common = folder.name.lower() in ("images", "img", "data", "train", "val", "test")
+    return "/".join(filter(None, [folder.parent.name * common, folder.name])) or root
 
 
 def write_report(found: Survey, page: Path, table: Path, table_name: str) -> None:
     """Write the page and the cluster table. The caller puts them in place together, the table as `table_name`."""
-    collection = found.collection
-    sizes = write_assignments(found.current, found.clusters.centres, table)
-    failures = collection.failures()
-    environment = jinja2.Environment(loader=TEMPLATES, autoescape=True, trim_blocks=True)
-    environment.filters |= {"count": "{:,}".format, "percent": "{:.0%}".format, "url": figure_url}
-    html = environment.get_template("report.html").render(
-        title=Path(collection.root.removesuffix("/shards")).name,
-        survey=found,
-        model=found.model,
-        sprite=data_url(sprite(found.shown.images, found.columns)),
-        clusters=list(zip(sizes, found.clusters.stability, contact_sheets(found), strict=True)),
-        table=table_name,
-        failures=failures[:FAILURES_LISTED],
-        failure_count=len(failures),
-        data={
-            "columns": found.columns,
-            "paths": found.shown.paths,
-            "clusters": (found.members[found.shown.rows] + 1).tolist(),
-            "neighbours": {name: cells.tolist() for name, cells in found.neighbours.items()},
-        },
+    write_assignments(found.grouping.members, table)
+    data, scripts, failures = payload(found, page.parent), import_map(), found.current.collection.failures()
+    row_of, groups = {path: row for row, path in enumerate(found.shown.paths)}, found.grouping.groups
+
+    def rows_of(paths: Sequence[str], count: int) -> list[int]:
+        """Of those that are pictured, some that are spread evenly from the first to the last."""
+        rows = [row_of[path] for path in paths if path in row_of]
+        return [rows[round(place)] for place in np.linspace(0, len(rows) - 1, min(count, len(rows)))]
+
+    html = (
+        environment()
+        .get_template("page.html")
+        .render(
+            title=title_of(found.current.collection.root),
+            survey=found,
+            data=data,
+            groups=groups,
+            total=data["total"],
+            pictured=len(row_of),
+            far_off=wording.far_off(found.outliers),
+            trust=wording.TRUST[found.verdict.level],
+            leading={group.number: wording.leading_values(group, found.ties) for group in groups},
+            pins=pins(np.array(data["clusters"][: len(row_of)]), found.columns),
+            rows_of=rows_of,
+            table=table_name,
+            failures=failures[:FAILURES_LISTED],
+            failure_count=len(failures),
+            import_map=Markup(scripts),
+            import_map_hash=f"sha256-{base64.b64encode(hashlib.sha256(scripts.encode()).digest()).decode()}",
+        )
     )
     page.write_bytes(html.encode(errors="replace"))

@@ -1,3 +1,4 @@
+import base64
 import csv
 import errno
 import itertools
@@ -6,23 +7,24 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from styleprint.analysis.clusters import find_clusters
 from styleprint.analysis.ties import find_ties
+from styleprint.api import pipeline
 from styleprint.base.atomic import replacing_together
 from styleprint.base.errors import UserError
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
-from styleprint.report.atlas import grid_order
-from styleprint.report.samples import find_outliers
+from styleprint.collection.stored import Collection
+from styleprint.report.shown import thumbnail
+from styleprint.runtime.model import Model
+from styleprint.training.runs.run import Run
+from tests.report.pages import MARKUP
 from tests.support import command, run, write
-
-MARKUP = "<img src=x onerror=alert(1)>\"'<"
 
 
 @pytest.fixture(scope="module")
@@ -31,42 +33,9 @@ def report(model, shapes, tmp_path_factory):
     images = shutil.copytree(shapes, folder / "images")
     (images / "arc").rename(images / MARKUP)
     (images / "line").rename(images / "=1+1")
-    write(images / f"{MARKUP}/script>.png", b"")
     embed_collection(model, FolderSource(images), folder / "embeddings")
     run("infer.report", "--pattern", "{shape}/{weight}_*.png", cwd=folder)
     return folder / "report.html"
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-@pytest.mark.parametrize("width", [1280, 375])
-def test_the_page_works_offline_and_file_names_stay_text(report, width):
-    from playwright.sync_api import sync_playwright
-
-    problems = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-            viewport={"width": width, "height": 800}
-        )
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda problem: problems.append(problem))
-        page.on(
-            "request", lambda request: request.url.startswith(("data:", report.as_uri())) or problems.append(request)
-        )
-        page.goto(report.as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert MARKUP in page.inner_text("#failures") and "weight" in page.inner_text("#ties")
-
-        page.click("#map", position={"x": 5, "y": 5})
-        assert page.inner_text("#chosen-path") == page.evaluate("paths[0]")
-        assert [page.locator(f"#by-{name} .thumb").count() for name in ("style", "content")] == [12, 12]
-        neighbour = page.locator("#by-style .thumb").first
-        path = neighbour.get_attribute("title")
-        neighbour.click()
-        assert page.inner_text("#chosen-path") == path
-        page.click("#close")
-        page.locator("#clusters .thumb[title^='<img']").first.click()
-        assert page.inner_text("#chosen-path").startswith(MARKUP)
-    assert problems == []
 
 
 def test_the_cluster_table_has_every_image_and_no_formula(report):
@@ -91,7 +60,7 @@ def test_two_reports_at_once_leave_a_page_and_a_table_that_agree(trained, tmp_pa
     assert [job.wait() for job in jobs] == [0, 0] and len(list(tmp_path.iterdir())) == 2
     with (tmp_path / "report.clusters.csv").open(encoding="utf-8-sig") as file:
         clusters = {row["cluster"] for row in csv.DictReader(file)}
-    shown = re.search(r'"clusters": (\[.*?\])', (tmp_path / "report.html").read_text())[1]
+    shown = re.search(r'"clusters":(\[.*?\])', (tmp_path / "report.html").read_text())[1]
     assert set(map(str, json.loads(shown))) == clusters
 
 
@@ -112,12 +81,6 @@ def test_a_failure_at_any_moment_leaves_no_old_file_beside_a_new_one(tmp_path, m
     assert len(set(left)) == 1 and (call == "replace" or left == [b"old", b"old"])
 
 
-@given(st.integers(1, 200))
-def test_the_map_gives_each_image_one_cell(count):
-    order, columns = grid_order(np.random.default_rng(count).normal(size=(count, 2)))
-    assert sorted(order) == list(range(count)) and columns**2 >= count
-
-
 def blobs():
     draws = np.random.default_rng(0)
     members = np.arange(600) % 4
@@ -130,18 +93,42 @@ def test_real_clusters_are_stable_and_cuts_through_noise_are_not():
     assert find_clusters(np.random.default_rng(0).normal(size=(600, 16)).astype(np.float32), 4).stability.mean() < 0.6
 
 
-def test_the_strangest_image_is_the_first_outlier():
-    styles = blobs()[0]
-    styles[17] = 50
-    assert find_outliers(styles)[0] == 17
+def ties_of(styles, members, **labels):
+    clusters = range(members.max() + 1)
+    make_ups = [{name: Counter(values[members == at].tolist()) for name, values in labels.items()} for at in clusters]
+    return find_ties(make_ups, styles, {name: values.tolist() for name, values in labels.items()})
 
 
 def test_a_label_that_style_gives_away_is_told_from_one_that_it_does_not():
     styles, members = blobs()
-    coins = np.random.default_rng(1).integers(0, 2, 600)
-    labels = [
-        {"fair": str(coin), "site": "a" if member == 2 else "b"} for coin, member in zip(coins, members, strict=True)
-    ]
-    site, fair = find_ties(styles, members, labels)
-    assert (site.label, site.pairs[0].value, site.pairs[0].cluster) == ("site", "a", 2) and site.strength > 0.95
-    assert fair.strength < 0.1 and not fair.pairs
+    coins, names = np.random.default_rng(1).integers(0, 2, 600).astype(str), np.arange(600).astype(str)
+    site, fair = ties_of(styles, members, fair=coins, site=np.where(members == 2, "a", "b"), name=names)
+    assert (site.label, site.values[0].value, site.values[0].pairs[0].cluster) == ("site", "a", 2)
+    assert site.strength > 0.95 and fair.strength < 0.1 and not any(value.pairs for value in fair.values)
+
+
+def test_every_tie_is_listed_however_many_there_are():
+    styles, members = blobs()
+    (tie,) = ties_of(styles, members, camera=(np.arange(600) % 20).astype(str))
+    assert {(value.value, pair.cluster) for value in tie.values for pair in value.pairs} == {
+        (str(camera), camera % 4) for camera in range(20)
+    }
+
+
+def test_swaps_that_lose_the_content_are_neither_shown_nor_saved(trained, tmp_path, monkeypatch, capsys):
+    out = shutil.copytree(trained[0], tmp_path / "run")
+    assert (out / "swap.png").exists() and 'id="swaps"' in (out / "report.html").read_text()
+    decode = Model.decode
+    monkeypatch.setattr(
+        Model, "decode", lambda self, styles, contents: decode(self, styles, 0 * contents + contents.mean())
+    )
+    decoded = pipeline.report(Run(out), Collection(out / "embeddings"), Model(out / "model")).decoded
+    page = (out / "report.html").read_text()
+    assert decoded.swaps is None and not decoded.walks and 'class="drawn' not in page and "they lose what" in page
+    assert not (out / "swap.png").exists() and "swap.png" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("shape", [(900, 900, 3), (40, 40), (2, 30_000, 3)])
+def test_a_thumbnail_fits_its_allowance_whatever_it_shows(shape):
+    pixels = np.random.default_rng(0).integers(0, 256, shape, dtype=np.uint8)
+    assert len(base64.b64decode(thumbnail(pixels, 384, 1000).url.partition(",")[2])) <= 1000

@@ -17,7 +17,7 @@ class PathPattern:
             raise UserError(f"the pattern {pattern!r} needs distinct names in braces, as in '{{category}}/*.jpg'")
         if len(pieces) // 2 > MAX_FIELDS:
             raise UserError(f"the pattern {pattern!r} has more than the limit of {MAX_FIELDS} fields")
-        self.is_absolute = pattern.startswith("/")
+        self.text, self.is_absolute = pattern, pattern.startswith("/")
         self.takes_top_folder = "/" in pattern and "{" in pattern.removeprefix("./").partition("/")[0]
         wildcards = {"*": "[^/]*", "**/": "(?:[^/]+/)*"}
         parts = [
