@@ -81,17 +81,17 @@ def labelled_sample(current: Current, labels: Labels) -> Rows:
 
 
 def contrasted(shortcut: Shortcut, codes: Indices, count: int) -> tuple[Indices, Indices]:
-    """Rows with the look, half of them of the value; and for each, one without, of its value while they last."""
-    has, own, rows = shortcut.has_look(codes), codes[shortcut.rows], shortcut.rows
-    others = rows[has & (own != shortcut.code)][: count // 2 if shortcut.kind == "shared" else 0]
-    inside = np.concatenate([rows[has & (own == shortcut.code)][: count - len(others)], others])
-    without = rows[~has]
-    matched = np.concatenate(
-        [
-            without[codes[without] == code][:size]
-            for code, size in zip(*np.unique(codes[inside], return_counts=True), strict=True)
-        ]
-    )
+    """Rows with the look, and rows without it that are of the same values, so that the subjects cancel.
+
+    A look of one value alone is also set against the other values, which is what a finding compares it with.
+    """
+    has, own, rows = shortcut.has_look(codes), codes[shortcut.rows] == shortcut.code, shortcut.rows
+    shared, without = shortcut.kind == "shared", rows[~has]
+    others = rows[has & ~own][: count // 2 * shared]
+    inside = np.concatenate([rows[has & own][: count - len(others)], others])
+    values, sizes = np.unique(codes[inside], return_counts=True)
+    pairs = zip(values, sizes if shared else sizes // 2, strict=True)
+    matched = np.concatenate([without[codes[without] == value][:size] for value, size in pairs])
     return inside, np.concatenate([matched, np.setdiff1d(without, matched)[: count - len(matched)]])
 
 
