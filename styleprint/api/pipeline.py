@@ -1,5 +1,7 @@
 """Every stage in turn: pack, train, export, embed, report. Each one resumes, or passes over finished work."""
 
+from styleprint.data.examples import examples_in
+from styleprint.data.labels.examples import Examples, ExampleTable
 import itertools
 import os
 from collections.abc import Sequence
@@ -121,13 +123,18 @@ def pack(run: Run, images: Store | None, config: Config) -> Path:
     return shards
 
 
-def train_and_export(run: Run, config: Config, shards: Path) -> None:
+def train_and_export(run: Run, config: Config, shards: Path, examples: Examples | None) -> None:
     from styleprint.training.export.folder import (
         export_run,  # these import torch, so only once the input is known to be good
     )
     from styleprint.training.launch import train_on_all_gpus
+    from styleprint.training.stages.steering import steer
 
     train_on_all_gpus(run, config, str(shards))
+    if examples:
+        steer(run, examples)
+    elif run.steering.exists():
+        say(f"{run.folder} stays steered by the examples that it was last given.")
     export_run(run, run.folder / "model")
 
 
@@ -149,18 +156,20 @@ def report(run: Run, collection: Collection, model: Model) -> Survey:
 
 
 def run_everything(
-    images: Path | None, out: Path, recipe: str | None = None, overrides: Sequence[str] = (), prune: bool = False
+    images: Path | None, out: Path, recipe: str | None = None, overrides: Sequence[str] = (), prune: bool = False, examples: Path | None = None
 ) -> None:
     """`images` is a folder, a zip or Parquet, or None for the demo's glyphs."""
     run, embeddings = Run(out), out / "embeddings"
     run.refuse_foreign()
+    if examples:
+        ExampleTable(examples)  # a table that cannot serve is refused before anything is written
     source = open_images(images) if images else None
     if store := source.store if source else None:
         next(iter(store))  # an empty folder is refused before anything is written
     config = configure(run, store, recipe, overrides)
     with run.holding():
         shards = pack(run, store, config)
-        train_and_export(run, config, shards)
+        train_and_export(run, config, shards, examples_in(store or str(shards), examples, config.image) if examples else None)
         model = Model(out / "model")
         source = source or ShardSource(str(shards))
         embed_collection(model, source, embeddings, with_content=model.has_content, prune=prune)

@@ -11,7 +11,7 @@ from typing import Any
 from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.base.ownership import own_record
 from styleprint.collection.manifest import model_marks, stored_marks
-from styleprint.collection.parts import MANIFEST, PARTS, Row, as_vectors, part_files, pending_file, rows_of
+from styleprint.collection.parts import EARLIER, MANIFEST, PARTS, Row, as_vectors, part_files, pending_file, rows_of
 from styleprint.collection.proof import giving_their_vectors, tolerance
 from styleprint.collection.sources import ShardSource
 from styleprint.data.catalogue import open_shards
@@ -48,6 +48,8 @@ class Collection:
         self.model_folder = model_folder or (folder / self.manifest["model_folder"]).resolve()
         if model_folder:
             self.model()
+        elif (earlier := self.model_folder.parent / EARLIER / self.manifest["model"] / "model").exists():
+            self.model_folder = earlier  # its run has been steered since
         elif self.manifest["model"].startswith(f"{GENERAL}-") and not self.model_folder.exists():
             self.model_folder = GENERAL  # its folder is in the cache of whoever embedded
 

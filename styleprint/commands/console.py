@@ -24,7 +24,7 @@ PROGRAMS = {
     "report": ("infer/report.py", "write an HTML report on a collection"),
 }
 HELP = """\
-usage: styleprint --images DIR [--out RUN] [--config NAME] [--minutes M] [--KEY VALUE ...]
+usage: styleprint --images SRC [--out RUN] [--examples TABLE] [--config NAME] [--minutes M] [--KEY VALUE ...]
        styleprint --demo
        styleprint COMMAND [--help] ...
        styleprint --version

@@ -47,6 +47,12 @@ def add_label_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--pattern", help="labels from paths, as in '{split}/{character}/{face}.png'")
 
 
+def add_examples_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--examples", type=Path, metavar="TABLE", help="a CSV file that names the style of a few images, to follow"
+    )
+
+
 def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
 

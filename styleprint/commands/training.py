@@ -1,5 +1,7 @@
 """The command line that both training stages share."""
 
+from styleprint.commands.program import add_examples_option
+from styleprint.data.labels.examples import ExampleTable
 from pathlib import Path
 
 from styleprint.base.console import say, say_next
@@ -13,6 +15,8 @@ def train_command(stage: StageName, description: str | None) -> None:
     parser = RecipeParser("train", description)
     parser.add_argument("--shards", help="a packed folder, tars or a URL (the run's own, or else the demo data)")
     parser.add_argument("--run", type=Path, default=DEFAULT_RUN, help="the output folder (%(default)s)")
+    if stage == "cvae":
+        add_examples_option(parser)
     arguments, overrides = parser.parse_known_args()
     run = Run(arguments.run)
     resumed = run.config_file.exists() and run.exists()
@@ -26,10 +30,13 @@ def train_command(stage: StageName, description: str | None) -> None:
     if stage == "contrastive" and config.content.source:
         raise UserError(f"this recipe takes its content from {config.content.source}: go straight to styleprint train")
 
+    if table := vars(arguments).get("examples"):
+        ExampleTable(table)  # one that cannot serve is refused before anything is written
+
     # This imports torch, so only once the arguments are known to be good.
     from styleprint.training.stages.sequence import train_through
 
-    train_through(stage, run, config, arguments.shards)
+    train_through(stage, run, config, arguments.shards, table)
     if first_rank:
         following = "train" if stage == "contrastive" else "export"
         say_next(following, *([] if run.folder == DEFAULT_RUN else ["--run", run.folder]))

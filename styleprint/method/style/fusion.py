@@ -65,6 +65,12 @@ class Fusion(Frozen):
         with exact(parts):
             return F.normalize(self.views(parts.mean(dim=1)) @ self.rotation)
 
+    def uniform(self, wholes: Tensor) -> Tensor:
+        """Along all the directions that the views were chosen from, if they were kept as its `basis`."""
+        with exact(wholes):
+            placed: Tensor = (wholes - self.centre) @ getattr(self, "basis", self.axes)
+            return placed
+
     def as_views(self, weight: float) -> list[View]:
         """For a fusion whose views have one centre. Together they have the length `weight`."""
         shares = (self.weights * weight / self.weights.norm()).tolist()
@@ -166,4 +172,5 @@ def fit_fusion(parts: Tensor, content: Tensor, general: Fusion, width: int, subt
     # Few images span few directions. The general model's own fill the rest.
     known = F.pad(general.rotation, (0, 0, len(fusion.rotation) - len(general.rotation), 0))
     prior = known / torch.arange(1, known.shape[1] + 1, device=known.device) @ known.T
-    return shortened(fusion, fusion.views(wholes).T.cov() + prior * (10 / count), width)
+    fusion = shortened(fusion, fusion.views(wholes).T.cov() + prior * (10 / count), width)
+    return Fusion(**fusion.state_dict(), basis=basis)

@@ -1,5 +1,7 @@
 """Writing a run's model folder, whole or not at all."""
 
+from styleprint.training.export.earlier import make_way
+from styleprint.training.stages.steering import with_steering
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -13,7 +15,7 @@ import torch
 from styleprint.base.atomic import remove, replacing, sole_writer, temporary_name
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
-from styleprint.base.hashing import digest_of_file
+from styleprint.base.hashing import digest_of, digest_of_file
 from styleprint.base.ownership import MODEL_RECORD, own_record, refuse_foreign
 from styleprint.base.records import refuse_changes, write_record
 from styleprint.images.spec import ImageSpec
@@ -21,7 +23,7 @@ from styleprint.method.augment.views import to_pixels
 from styleprint.method.batch import under
 from styleprint.method.config import Config
 from styleprint.method.style.conditions import Neighbourhood
-from styleprint.method.style.model import StyleNetworks
+from styleprint.method.style.model import Finished
 from styleprint.runtime.model import CONTENT_AXES, HALF_ENCODER
 from styleprint.training.export.graphs import CodesToImage, Exportable, ImageToContent, ImageToStyle, write_graph
 from styleprint.training.export.half import write_half
@@ -35,9 +37,14 @@ from styleprint.training.stages.style import load_networks
 RELEASED_EXAMPLES = "examples.png"  # training images, which release 0.1 put in a model folder
 
 
-def identity(run: Run) -> str:
+def unsteered_identity(run: Run) -> str:
     """The weights' file also holds the settings that they were trained with."""
     return digest_of_file(run.weights("cvae"))[:16]
+
+
+def identity(run: Run) -> str:
+    trained = unsteered_identity(run)
+    return digest_of((trained + digest_of_file(run.steering)).encode())[:16] if run.steering.exists() else trained
 
 
 def settled_config(run: Run) -> Config:
@@ -74,6 +81,8 @@ def export_run(run: Run, out: Path) -> None:
     if not run.weights("cvae").exists():
         raise UserError(f"{run.folder} has not finished training: styleprint train --run {run.folder}")
     config, place = settled_config(run), out.resolve()
+    if run.steering.exists() and place == (run.folder / "model").resolve():
+        make_way(run.folder, unsteered_identity(run), identity(run))
     # An export that is done may be where nothing can be written.
     done = (out / MODEL_RECORD).exists() and is_exported(run, config, out)
     with nullcontext() if done else sole_writer(place):
@@ -107,11 +116,11 @@ def placing(out: Path) -> Iterator[Path]:
         remove(folder)
 
 
-def exported_networks(run: Run) -> StyleNetworks:
+def exported_networks(run: Run) -> Finished:
     networks = load_networks(run)
     if isinstance(networks.prepared.condition, Neighbourhood):
         networks.prepared.add_module("condition", imitate(networks.prepared.condition))
-    return networks
+    return with_steering(run, networks)
 
 
 def write_model(run: Run, config: Config, folder: Path) -> dict[str, float]:
@@ -122,8 +131,9 @@ def write_model(run: Run, config: Config, folder: Path) -> dict[str, float]:
     vocabulary = networks.prepared.content.vocabulary
     about: dict[str, Any] = {
         "identity": identity(run),
+        "unsteered": unsteered_identity(run),
         "image": asdict(config.image),
-        "style_dim": config.cvae.style_dim,
+        "style_dim": networks.style_dim,
         "content_dim": networks.prepared.content.width,
         "condition_label": vocabulary and asdict(vocabulary),
         "demo": run.record()["demo"],
@@ -136,7 +146,7 @@ def write_model(run: Run, config: Config, folder: Path) -> dict[str, float]:
 
 
 @torch.no_grad()
-def write_graphs(networks: StyleNetworks, kept: dict[str, torch.Tensor], folder: Path) -> dict[str, float]:
+def write_graphs(networks: Finished, kept: dict[str, torch.Tensor], folder: Path) -> dict[str, float]:
     pixels = to_pixels(kept["image"])
     example = {
         "image": kept["image"],

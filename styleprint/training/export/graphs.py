@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from styleprint.method.augment.views import to_images, to_pixels
-from styleprint.method.style.model import StyleNetworks
+from styleprint.method.style.model import Finished
 
 OPSET = 18
 
@@ -28,14 +28,14 @@ class Exportable(nn.Module, Generic[Networks]):
         self.eval()
 
 
-class ImageToStyle(Exportable[StyleNetworks]):
+class ImageToStyle(Exportable[Finished]):
     inputs, output = ("image",), "style"
 
     def forward(self, image: Tensor) -> Tensor:
         return self.networks.style(to_pixels(image))
 
 
-class ImageToContent(Exportable[StyleNetworks]):
+class ImageToContent(Exportable[Finished]):
     inputs, output = ("image",), "content"
 
     def forward(self, image: Tensor) -> Tensor:
@@ -43,7 +43,7 @@ class ImageToContent(Exportable[StyleNetworks]):
         return content
 
 
-class CodesToImage(Exportable[StyleNetworks]):
+class CodesToImage(Exportable[Finished]):
     inputs, output = ("style", "content"), "image"
 
     def forward(self, style: Tensor, content: Tensor) -> Tensor:

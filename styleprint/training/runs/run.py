@@ -36,6 +36,7 @@ class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.config_file = folder / "config.yaml"
+        self.steering = folder / "cvae" / "steering.safetensors"  # exists once examples have steered it
         self.held = False
 
     def exists(self) -> bool:
