@@ -1,7 +1,5 @@
 """Every stage in turn: pack, train, export, embed, report. Each one resumes, or passes over finished work."""
 
-from styleprint.data.examples import examples_in
-from styleprint.data.labels.examples import Examples, ExampleTable
 import itertools
 import os
 from collections.abc import Sequence
@@ -19,7 +17,9 @@ from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import ShardSource, open_images
 from styleprint.collection.stored import Collection
 from styleprint.data.catalogue import open_shards
+from styleprint.data.examples import examples_in
 from styleprint.data.known import prepare
+from styleprint.data.labels.examples import Examples, ExampleTable
 from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import store_items
 from styleprint.data.shard import read_shards
@@ -156,7 +156,12 @@ def report(run: Run, collection: Collection, model: Model) -> Survey:
 
 
 def run_everything(
-    images: Path | None, out: Path, recipe: str | None = None, overrides: Sequence[str] = (), prune: bool = False, examples: Path | None = None
+    images: Path | None,
+    out: Path,
+    recipe: str | None = None,
+    overrides: Sequence[str] = (),
+    prune: bool = False,
+    examples: Path | None = None,
 ) -> None:
     """`images` is a folder, a zip or Parquet, or None for the demo's glyphs."""
     run, embeddings = Run(out), out / "embeddings"
@@ -169,7 +174,9 @@ def run_everything(
     config = configure(run, store, recipe, overrides)
     with run.holding():
         shards = pack(run, store, config)
-        train_and_export(run, config, shards, examples_in(store or str(shards), examples, config.image) if examples else None)
+        train_and_export(
+            run, config, shards, examples_in(store or str(shards), examples, config.image) if examples else None
+        )
         model = Model(out / "model")
         source = source or ShardSource(str(shards))
         embed_collection(model, source, embeddings, with_content=model.has_content, prune=prune)

@@ -1,13 +1,13 @@
 """The command line that both training stages share."""
 
-from styleprint.commands.program import add_examples_option
-from styleprint.data.labels.examples import ExampleTable
 from pathlib import Path
 
 from styleprint.base.console import say, say_next
 from styleprint.base.errors import UserError
 from styleprint.base.ranks import launched_place
+from styleprint.commands.program import add_examples_option
 from styleprint.commands.recipe_parser import RecipeParser
+from styleprint.data.labels.examples import ExampleTable
 from styleprint.training.runs.run import DEFAULT_RUN, Run, StageName
 
 

@@ -31,9 +31,8 @@ class ExampleTable:
         names = [name for name in self.table.names if name != "split"]
         named = [name for name in names if plain_name(name) == "style"] or names
         if len(named) != 1:
-            raise UserError(
-                f"{file} must have one column beside the paths, or one named style. It has: {', '.join(self.table.names)}"
-            )
+            columns = ", ".join(self.table.names)
+            raise UserError(f"{file} must have one column beside the paths, or one named style. It has: {columns}")
         column = self.table.names.index(named[0])
         self.styles = {row: values[column] for row, values in self.table.rows.items() if values[column]}
         if len(self.styles) > MOST_EXAMPLES or len(set(self.styles.values())) > MOST_STYLES:

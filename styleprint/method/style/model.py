@@ -1,17 +1,18 @@
 """The networks of a style model, as training and export both use them."""
 
 from typing import TypeAlias
-from styleprint.method.networks.frozen import exact
-from styleprint.method.style.fusion import Fusion
-from styleprint.method.style.steering import Steering, layout_of
+
 import torch
 from torch import Tensor, nn
 
 from styleprint.method.augment.views import resized
 from styleprint.method.config import Config
+from styleprint.method.networks.frozen import exact
 from styleprint.method.networks.painters import PAINTERS
 from styleprint.method.style.encoder import StyleEncoder
+from styleprint.method.style.fusion import Fusion
 from styleprint.method.style.prepared import Prepared
+from styleprint.method.style.steering import Steering, layout_of
 
 
 def decode_size(config: Config) -> int:

@@ -17,16 +17,16 @@ from styleprint.method.networks.frozen import Frozen, exact
 # The weights of the cues in each kernel that is tried, the safest first. A model has only some of the cues.
 KERNELS: tuple[dict[str, float], ...] = (
     {"style": 1, "uniform": 1, "described": 1},
-    {"style": 0.3, "uniform": 0.5, "whole": 0.5, "layout": 1},
     {"whole": 0.3, "layout": 1},
+    {"style": 0.3, "uniform": 0.5, "whole": 0.5, "layout": 1},
 )
 RAW = ("whole", "layout")  # cues whose columns are each in a unit of their own
 RIDGE = 0.15
-CLEARLY_BETTER = 1.08
+DOUBT = 1.5  # standard errors, that are taken off a share before it may beat another
 NEIGHBOURS = 10
 TRIAL_WEIGHT = 2.0
 WEIGHTS = (0.3, 3.0)  # of the scores, against the unsteered vector
-EXAMPLES_FOR_EVEN = 16  # of each style, at which scores that do no better than the unsteered vector weigh as much
+EXAMPLES_FOR_EVEN = 13  # of each style, at which scores that do no better than the unsteered vector weigh as much
 
 
 class Figures(NamedTuple):
@@ -94,18 +94,21 @@ def fit_steering(cues: Mapping[str, Tensor], codes: Tensor) -> tuple[Steering, F
     def share_with(scores: Tensor, weight: float) -> float:
         return same_share(torch.cat([cues["style"] / spread, weight * scores], dim=1), codes)
 
+    def at_least(share: float) -> float:
+        return float(share - DOUBT * (share * (1 - share) / len(codes)) ** 0.5)
+
     best = -1.0
     for tried in KERNELS if "layout" in cues else KERNELS[:1]:
         total = sum(weight for name, weight in tried.items() if name in cues)
         mix = {name: weight / total for name, weight in tried.items() if name in cues}
         solved = regression(torch.stack([weight * kernels[name] for name, weight in mix.items()]).sum(dim=0), codes)
-        if (share := share_with(solved[1], TRIAL_WEIGHT)) > CLEARLY_BETTER * best:
+        if at_least(share := share_with(solved[1], TRIAL_WEIGHT)) > best:
             best, chosen, (weights, scores) = share, mix, solved
 
     # Among a whole collection the unsteered vector finds nearer neighbours than among a few examples, and so does
     # better than it seems to. The scores weigh much only if there are many examples, or if they gain a great deal.
     sizes, unsteered = codes.bincount().float(), share_with(scores, 0)
-    gain = (best + 0.05) / (unsteered + 0.05)
+    gain = (at_least(best) + 0.05) / (unsteered + 0.05)
     weight = min(max(float(sizes.median()) / EXAMPLES_FOR_EVEN * gain**3, WEIGHTS[0]), WEIGHTS[1])
     kept = {name: tensor for name, tensor in fitted.items() if name.rpartition("_")[0] in chosen}
     axes = {f"{name}_axes": share * placed[name].T @ weights for name, share in chosen.items()}

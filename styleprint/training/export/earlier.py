@@ -27,6 +27,8 @@ def make_way(run: Path, weights: str, identity: str) -> None:
         record = own_record(run / "model", "model")
         if (before := record["identity"]) != identity and record.get("unsteered", before) == weights:
             move(run, run / EARLIER / before, before)
-            say(f"The run's model before these examples, and any embeddings by it, are now in {run / EARLIER / before}.")
+            say(
+                f"The run's model before these examples, and any embeddings by it, are now in {run / EARLIER / before}."
+            )
     if not (run / "model").exists() and (run / EARLIER / identity / "model").exists():
         move(run / EARLIER / identity, run, identity)

@@ -1,7 +1,5 @@
 """Writing a run's model folder, whole or not at all."""
 
-from styleprint.training.export.earlier import make_way
-from styleprint.training.stages.steering import with_steering
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -25,6 +23,7 @@ from styleprint.method.config import Config
 from styleprint.method.style.conditions import Neighbourhood
 from styleprint.method.style.model import Finished
 from styleprint.runtime.model import CONTENT_AXES, HALF_ENCODER
+from styleprint.training.export.earlier import make_way
 from styleprint.training.export.graphs import CodesToImage, Exportable, ImageToContent, ImageToStyle, write_graph
 from styleprint.training.export.half import write_half
 from styleprint.training.export.imitation import imitate
@@ -32,6 +31,7 @@ from styleprint.training.export.parity import check_parity
 from styleprint.training.runs.checkpoint import load_tensors
 from styleprint.training.runs.recipes import plain
 from styleprint.training.runs.run import Run
+from styleprint.training.stages.steering import with_steering
 from styleprint.training.stages.style import load_networks
 
 RELEASED_EXAMPLES = "examples.png"  # training images, which release 0.1 put in a model folder

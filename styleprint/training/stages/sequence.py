@@ -8,7 +8,9 @@ import torch
 
 from styleprint.base.errors import UserError
 from styleprint.data.catalogue import identity, total
+from styleprint.data.examples import examples_in
 from styleprint.data.known import prepare
+from styleprint.data.labels.examples import Examples
 from styleprint.method.config import Config
 from styleprint.training.budget import LEAST_SHARE, stage_seconds
 from styleprint.training.cluster import Cluster
@@ -16,6 +18,7 @@ from styleprint.training.data.dataset import Dataset, Splits, open_splits
 from styleprint.training.loop import Loop
 from styleprint.training.runs.run import STAGES, Run, StageName
 from styleprint.training.stages.contrastive import contrastive_job
+from styleprint.training.stages.steering import steer
 from styleprint.training.stages.style import style_job
 
 JOBS = {"contrastive": contrastive_job, "cvae": style_job}
@@ -52,14 +55,16 @@ def find_data(run: Run, shards: str | None) -> tuple[str, Splits]:
     return location, open_splits(location)
 
 
-def train_through(last: StageName, run: Run, config: Config, shards: str | None) -> None:
-    """Train, or resume, each stage up to `last`. Every rank calls this."""
+def train_through(last: StageName, run: Run, config: Config, shards: str | None, table: Path | None = None) -> None:
+    """Train, or resume, each stage up to `last`, then steer by the `table` of examples. Every rank calls this."""
     cluster = Cluster(config.precision)
+    examples: list[Examples] = []  # on the first rank alone
     with ExitStack() as stack:
 
         def begin() -> tuple[Config, Splits]:
             stack.enter_context(run.holding())
             location, splits = find_data(run, shards)
+            examples.extend([examples_in(location, table, config.image)] if table else [])
             return run.begin(config, location, identity(splits.train), splits.name == "demo"), splits
 
         config, splits = cluster.on_main(begin)
@@ -74,4 +79,6 @@ def train_through(last: StageName, run: Run, config: Config, shards: str | None)
             train_stage("contrastive", run, config, data, cluster)
         if last == "cvae":
             train_stage("cvae", run, config, data, cluster)
+        if table:
+            cluster.on_main(lambda: steer(run, examples[0]))
     cluster.close()

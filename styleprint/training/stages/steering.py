@@ -1,7 +1,5 @@
 """Steering a finished run by examples. It trains nothing, and leaves the run's weights as they are."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 
