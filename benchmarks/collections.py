@@ -118,6 +118,15 @@ UNSEEN: dict[str, Callable[[Workspace], Entries]] = {
 COLLECTIONS = TUNED | UNSEEN
 
 
+def camera_positions(space: Workspace) -> Entries:
+    for file in sorted(space.images("eth80").glob("*/*/*.jpg")):
+        yield file.stem.rpartition("_")[2], file.parent.name, file
+
+
+# No recipe is expected to find these styles without examples.
+STEERED = {"views": camera_positions}
+
+
 def collection(space: Workspace, name: str) -> Labelled:
     """The files lie in one folder, in a random order, under names that hide the labels."""
     folder = space.folder / "collections" / name
@@ -126,7 +135,7 @@ def collection(space: Workspace, name: str) -> Labelled:
             with replacing(folder) as temporary:
                 (temporary / "images").mkdir(parents=True)
                 draws, rows = random.Random(0), {}
-                for style, content, image in COLLECTIONS[name](space):
+                for style, content, image in (COLLECTIONS | STEERED)[name](space):
                     stem = temporary / "images" / f"{draws.getrandbits(48):012x}"
                     if isinstance(image, Path):
                         shutil.copy(image, file := stem.with_suffix(image.suffix))

@@ -74,6 +74,18 @@ LIGHTS: Table = {
     "right": lit(0.7 * np.exp(1.3 * X)),
     "spot": lit(1.8 * np.exp(-2.5 * (X**2 + Y**2))),
 }
+# What the audit and drift are asked to find. Their settings were chosen on other looks and photos, but for the first.
+FAULTS: Table = {
+    "tint and blur": lambda pixels, _: filtered(
+        (pixels * [1.12, 1, 0.82]).clip(0, 255).astype(np.uint8), ImageFilter.GaussianBlur(0.6)
+    ),
+    "JPEG 25": lambda pixels, _: coded(pixels, "JPEG", 25),
+    "grey noise": lambda pixels, noise: pixels + noise.normal(0, 6, (128, 128, 1)),
+    "haze": lambda pixels, _: 0.75 * pixels + 55,
+    "shake": lambda pixels, _: cv2.blur(pixels, (4, 1)),
+    "green cast": lambda pixels, _: pixels * [0.88, 1.08, 0.92],
+    "vignette": lambda pixels, _: pixels * (1 - 0.3 * (X**2 + Y**2)),
+}
 PRINTS: Table = {
     "plain": lambda pixels, _: pixels,
     "sepia": lambda pixels, _: pixels.mean(axis=2, keepdims=True) * [1.15, 0.95, 0.7],

@@ -2,10 +2,12 @@ import os
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image, ImageFilter
 
-from tests.support import TINY, draw_pictures, draw_shapes, run
+from tests.support import TINY, draw_pictures, draw_shapes, encoded, run, scene, write
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -47,6 +49,33 @@ def model(model_folder):
     from styleprint.runtime.model import Model
 
     return Model(model_folder, "cpu")
+
+
+@pytest.fixture(scope="session")
+def planted(tmp_path_factory):
+    """Scenes in the folders a, b and =c, embedded by the general model. Most of =c are blurred, and say so."""
+    from styleprint import StyleModel
+
+    folder = tmp_path_factory.mktemp("planted")
+    for number in range(150):
+        label = ("a", "b", "=c")[number % 3]
+        blurred = number // 3 < (35 if label == "=c" else 4)
+        image = scene(number).filter(ImageFilter.GaussianBlur(1.2 * blurred))
+        write(folder / "images" / label / f"{number}{'-blurred' * blurred}.png", encoded(image))
+    StyleModel.load("general").index(folder / "images", folder / "embeddings")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def new_scenes(tmp_path_factory):
+    """A fair batch for `planted`, and one in which a third are noisy."""
+    folder, draws = tmp_path_factory.mktemp("new-scenes"), np.random.default_rng(0)
+    for number in range(36):
+        image = scene(1000 + number).filter(ImageFilter.GaussianBlur(1.2 * (number >= 26)))
+        write(folder / f"fair/{number}.png", encoded(image))
+        noisy = Image.fromarray(np.uint8((image + draws.normal(0, 12, (96, 96, 3))).clip(0, 255)))
+        write(folder / f"changed/{number}{'-noisy' * (number < 12)}.png", encoded(noisy if number < 12 else image))
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import sys
 import tarfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pyarrow.parquet as pq
 from PIL import Image, ImageDraw, ImageFilter
@@ -122,6 +123,18 @@ def draw_pictures(folder, count=360, side=64):
             encoded(manners[manner](Image.fromarray(np.uint8(colours)))),
         )
     return folder
+
+
+def scene(seed, side=96):
+    """Smooth colours with detail at every scale, as a photo has."""
+    draws = np.random.default_rng(seed)
+    layers = (
+        draws.normal(size=(cells, cells, 1)) + 0.3 * draws.normal(size=(cells, cells, 3)) for cells in (3, 7, 17, 41)
+    )
+    large = sum(
+        cv2.resize(layer, (side, side), interpolation=cv2.INTER_CUBIC) / (1 + n) for n, layer in enumerate(layers)
+    )
+    return Image.fromarray(np.uint8((128 + 25 * large + draws.normal(0, 2, (side, side, 1))).clip(0, 255)))
 
 
 def picture_scores(styles):

@@ -18,6 +18,7 @@ FOLLOWING |= dict.fromkeys(("saturation", "green tint", "plain background"), 0.8
 # Ranks part sketches from photos by these too, where there is no seam, frame or shading that anyone could see.
 LEAST_VISIBLE = {"blockiness": 0.004, "frame": 1.5, "vignetting": 0.12, "side light": 0.08}
 UNNAMED = "unlike the others in a way that no plain measure shows"
+UNSEEN = "unlike the others, in a way that is not known since the images cannot be read"
 
 
 class Difference(NamedTuple):
@@ -67,7 +68,7 @@ def differences(inside: Vectors, outside: Vectors) -> list[Difference]:
     return changes_along(np.concatenate([inside, outside]), is_inside)
 
 
-def phrase(found: Sequence[Difference]) -> str:
+def phrase(found: Sequence[Difference], measured: bool = True) -> str:
     """As in "softer, warmer and darker"."""
-    *others, last = [difference.word for difference in found] or [UNNAMED]
+    *others, last = [difference.word for difference in found] or [UNNAMED if measured else UNSEEN]
     return f"{', '.join(others)} and {last}" if others else last

@@ -36,6 +36,7 @@ class Finding(NamedTuple):
     p_value: float
     kind: Kind
     differences: list[Difference]  # from images without the look, of the same values where there are any
+    measured: bool  # or the images are out of reach
     share: float  # of the value's images, that have the look
     elsewhere: float  # of the others
     files: Any  # an Arrow table of path and score: the value's images that have the look, the surest first
@@ -44,7 +45,7 @@ class Finding(NamedTuple):
 
     @property
     def description(self) -> str:
-        return phrase(self.differences)
+        return phrase(self.differences, self.measured)
 
     def summary(self) -> dict[str, Any]:
         names = ("label", "value", "strength", "p_value", "description", "kind", "share", "elsewhere")
@@ -138,6 +139,7 @@ def audit(current: Current, labels: Labels, count: int = LISTED) -> Audit:
             Finding(
                 *(one.label, value, one.strength, one.p_value, one.kind),
                 differences(*(current.traits(paths(side)) for side in pair)),
+                bool(current.measured),
                 float(has[of_value].mean()),
                 float(has[~of_value].mean()),
                 files,
