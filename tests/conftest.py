@@ -71,7 +71,7 @@ def new_scenes(tmp_path_factory):
     """A fair batch for `planted`, and one in which a third are noisy."""
     folder, draws = tmp_path_factory.mktemp("new-scenes"), np.random.default_rng(0)
     for number in range(36):
-        image = scene(1000 + number).filter(ImageFilter.GaussianBlur(1.2 * (number >= 26)))
+        image = scene(1000 + number).filter(ImageFilter.GaussianBlur(1.2 * (number % 4 == 0)))
         write(folder / f"fair/{number}.png", encoded(image))
         noisy = Image.fromarray(np.uint8((image + draws.normal(0, 12, (96, 96, 3))).clip(0, 255)))
         write(folder / f"changed/{number}{'-noisy' * (number < 12)}.png", encoded(noisy if number < 12 else image))

@@ -5,18 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from styleprint.analysis.traits import OF_A_FIGURE, TRAITS, WORDS, ranked
+from styleprint.analysis.traits import MEASURES, OF_A_FIGURE, TRAITS, ranked
 from styleprint.base.arrays import Vectors
 
 MOST_WORDS = 3
 LEAST_SIZE = 0.25
 SURE = 3.0  # standard errors; among so many traits, some differ by two through chance
 FIGURES = 0.7  # the share of a border that is plain, from which an image is a figure on a ground
-# These follow from most other changes, so another trait that says nearly as much is named first.
-FOLLOWING = dict.fromkeys(("flat areas", "amount of detail", "colour noise", "blockiness"), 0.6)
-FOLLOWING |= dict.fromkeys(("saturation", "green tint", "plain background"), 0.8)
-# Ranks part sketches from photos by these too, where there is no seam, frame or shading that anyone could see.
-LEAST_VISIBLE = {"blockiness": 0.004, "frame": 1.5, "vignetting": 0.12, "side light": 0.08}
 UNNAMED = "unlike the others in a way that no plain measure shows"
 UNSEEN = "unlike the others, in a way that is not known since the images cannot be read"
 
@@ -27,7 +22,7 @@ class Difference(NamedTuple):
 
     @property
     def word(self) -> str:
-        return WORDS[self.trait][self.size > 0]
+        return MEASURES[self.trait].more if self.size > 0 else MEASURES[self.trait].less
 
 
 def changes_along(traits: Vectors, places: Vectors) -> list[Difference]:
@@ -40,18 +35,20 @@ def changes_along(traits: Vectors, places: Vectors) -> list[Difference]:
     values, along = ranked(traits).astype(np.float64), ranked(places[:, None])[:, 0].astype(np.float64)
     if np.quantile(traits[:, TRAITS.index("plain background")], 0.15) < FIGURES:
         values[:, OF_A_FIGURE] = 0
-    if along.min() < 0 < along.max():
-        gaps = np.abs(np.median(traits[along > 0], axis=0) - np.median(traits[along < 0], axis=0))
-        values[:, gaps < [LEAST_VISIBLE.get(trait, 0) for trait in TRAITS]] = 0
     together = along @ values / len(values)
     # With two groups, a trait that parts them wholly still has a correlation below 1.
     ceiling = np.sort(along) @ ranked(np.arange(len(along), dtype=np.float32)[:, None])[:, 0] / len(along)
+    # Among images that are much alike, ranks would make much of a difference that no one can see.
+    amounts = 2 * np.abs(along @ traits) / len(traits)
+    steps, weights = np.array([(trait.step, trait.weight) for trait in MEASURES.values()]).T
+    weights = weights * np.minimum(1, amounts / steps)
+    weights[TRAITS.index("grain")] *= 1 + 0.1 * np.sign(together[TRAITS.index("grain")])  # noise is not "sharper"
     noise, left = values - np.outer(along, together), together.copy()
     found: list[Difference] = []
     while len(found) < MOST_WORDS:
         news = np.where(left * together > 0, np.minimum(np.abs(left), np.abs(together)), 0)
         news[news < SURE / len(values) ** 0.5] = 0
-        news *= [FOLLOWING.get(trait, 1) for trait in TRAITS]
+        news *= weights
         best = int(news.argmax())
         if news[best] <= LEAST_SIZE * ceiling:
             break

@@ -11,8 +11,8 @@ SHUFFLES = 1999
 SHARPNESS = 3.0
 COPIES = 0.5  # a cosine; above it images are alike as shots of one scene are, which says nothing more of their look
 RIDGE, RIDGE_ROWS = 0.02, 30  # few rows need more
-ROUNDS = 4
-MISTAKE = 2.1  # a fair image that is listed costs this much of what a changed one gains
+ROUNDS = 2  # with more, fair images that were listed by mistake draw in their like
+MISTAKE = 2.6  # a fair image that is listed costs this much of what a changed one gains
 
 
 def kernel(cosines: Vectors) -> Vectors:
@@ -68,25 +68,25 @@ class Changed(NamedTuple):
         return scores
 
 
-def best_cut(old: Vectors, new: Vectors, fair_share: float) -> float:
+def best_cut(old: Vectors, new: Vectors) -> float:
     """The score above which the new images most outnumber those that a fair batch would have."""
     falling = np.sort(new)[::-1]
     listed, fair = np.arange(1, len(new) + 1), (1 - np.sort(old).searchsorted(falling) / len(old)) * len(new)
-    strict, loose = listed - MISTAKE * fair_share * fair, listed - fair
+    loose = listed - fair
+    strict = listed - MISTAKE * (1 - loose.max() / len(new)) * fair  # the changed ones take the place of fair ones
     # Where a known look has only become commoner, no image is very likely to be one of the additional ones.
-    return float(falling[(strict if strict.max() >= loose.max() / 2 else loose).argmax()])
+    return float(falling[(strict if strict.max() >= loose.max() / 4 else loose).argmax()])
 
 
 def find_changed(old: Vectors, new: Vectors) -> Changed:
-    """Kernel ridge regression tells the new from the old; then, again and again, the listed ones from all others."""
+    """Kernel ridge regression tells the new from the old; then the listed ones from all others."""
     centre, matrix = space_of(old)
     points = unit((np.concatenate([old, new]) - centre) @ matrix)
     inverse = np.linalg.inv(kernel(points @ points.T) + 1 + np.eye(len(points), dtype=np.float32))
-    targets, fair_share = (np.arange(len(points)) >= len(old)).astype(np.float32), 1.0
+    targets = (np.arange(len(points)) >= len(old)).astype(np.float32)
     for _ in range(ROUNDS):
         weights = inverse @ targets
         scores = targets - weights / inverse.diagonal()
-        least = best_cut(scores[: len(old)], scores[len(old) :], fair_share)
+        least = best_cut(scores[: len(old)], scores[len(old) :])
         targets[len(old) :] = scores[len(old) :] >= least
-        fair_share = 1 - float(targets[len(old) :].mean())
     return Changed(scores[len(old) :], scores[: len(old)], least, centre, matrix, points, weights)

@@ -1,7 +1,7 @@
 """Plain things to measure of how an image looks, each of which a person has a word for."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,29 +10,36 @@ from styleprint.analysis.strokes import measure_strokes
 from styleprint.base.arrays import Vectors
 from styleprint.images.reader import Pixels
 
-# What is measured -> the words for less of it, and for more.
-WORDS = {
-    "brightness": ("darker", "brighter"),
-    "contrast": ("lower in contrast", "higher in contrast"),
-    "sharpness": ("softer", "sharper"),
-    "grain": ("smoother", "grainier"),
-    "flat areas": ("more textured", "flatter"),
-    "amount of detail": ("plainer", "busier"),
-    "side light": ("lighter on the right", "lighter on the left"),
-    "vignetting": ("lighter at the edges", "darker at the edges"),
-    "blockiness": ("less compressed", "more compressed"),
-    "frame": ("less often framed", "more often framed"),
-    "plain background": ("less often on a plain background", "more often on a plain background"),
-    "saturation": ("greyer", "more colourful"),
-    "warmth": ("cooler", "warmer"),
-    "green tint": ("more magenta", "greener"),
-    "colour noise": ("smoother in colour", "noisier in colour"),
-    "stroke weight": ("thinner", "bolder"),
-    "slant": ("leaning more to the right", "leaning more to the left"),
-    "width of the figure": ("narrower", "wider"),
-    "height of the figure": ("shorter", "taller"),
+
+class Trait(NamedTuple):
+    less: str
+    more: str
+    step: float  # a difference that a person would notice: about a third of the deviation among everyday photos
+    weight: float = 1.0  # lower if it follows from most other changes, so that their own names come first
+
+
+MEASURES = {
+    "brightness": Trait("darker", "brighter", 10),
+    "contrast": Trait("lower in contrast", "higher in contrast", 0.45),
+    "sharpness": Trait("softer", "sharper", 0.05),
+    "grain": Trait("smoother", "grainier", 0.35),
+    "flat areas": Trait("more textured", "flatter", 0.04, 0.6),
+    "amount of detail": Trait("plainer", "busier", 1, 0.6),
+    "side light": Trait("lighter on the right", "lighter on the left", 0.06),
+    "vignetting": Trait("lighter at the edges", "darker at the edges", 0.07),
+    "blockiness": Trait("less compressed", "more compressed", 0.002),
+    "frame": Trait("less often framed", "more often framed", 1),
+    "plain background": Trait("less often on a plain background", "more often on a plain background", 0.08, 0.8),
+    "saturation": Trait("greyer", "more colourful", 0.6, 0.85),
+    "warmth": Trait("cooler", "warmer", 0.1),
+    "green tint": Trait("more magenta", "greener", 0.04, 0.8),
+    "colour noise": Trait("smoother in colour", "noisier in colour", 0.17, 0.6),
+    "stroke weight": Trait("thinner", "bolder", 0.5),
+    "slant": Trait("leaning more to the right", "leaning more to the left", 0.04),
+    "width of the figure": Trait("narrower", "wider", 1),
+    "height of the figure": Trait("shorter", "taller", 1),
 }
-TRAITS = tuple(WORDS)
+TRAITS = tuple(MEASURES)
 OF_A_FIGURE = slice(TRAITS.index("stroke weight"), None)  # these mean something only on a plain background
 
 
@@ -54,7 +61,8 @@ def blockiness(grey: Vectors) -> float:
         seams = (steps[:, 1:-1] / (steps[:, :-2] + steps[:, 1:-1] + steps[:, 2:] + 2)).mean(axis=0)
         amounts = np.abs(np.fft.rfft((seams - seams.mean()) * np.hanning(len(seams))))
         peaks.append(amounts[len(seams) // 10 :].max() / len(seams))
-    return float(min(peaks))
+    least = np.sort(steps[::4], axis=None)[steps[::4].size // 10]
+    return float(min(peaks) / (1 + least**2 / 4))  # grain that was resampled also has a period
 
 
 def frame(grey: Vectors) -> float:
@@ -94,12 +102,11 @@ def colour(image: Vectors) -> list[float]:
     red, green, blue = cv2.split(image)
     total, opposed = red + green + blue, red - blue
     levels = np.sort(total[::2, ::2], axis=None)
-    highlights = (total >= levels[math.ceil(0.9 * (len(levels) - 1))]).astype(
-        np.uint8
-    )  # which have the colour of the light
-    means, lights = np.log(np.array([cv2.mean(image)[:3], cv2.mean(image, highlights)[:3]]) + 8)
+    highlights = total >= levels[math.ceil(0.9 * (len(levels) - 1))]  # which have the colour of the light
+    means, lights = np.log(np.array([cv2.mean(image)[:3], cv2.mean(image, highlights.astype(np.uint8))[:3]]) + 8)
+    chroma = cv2.magnitude(cv2.blur(opposed, (5, 5)), cv2.blur(green - (red + blue) / 2, (5, 5)))  # without its noise
     return [
-        cv2.magnitude(opposed, green - (red + blue) / 2).mean() / (total.mean() / 3 + 8) ** 0.5,
+        chroma.mean() / (total.mean() / 3 + 8) ** 0.5,
         means[0] - means[2] + lights[0] - lights[2],
         means[1] - (means[0] + means[2]) / 2,
         np.log(np.abs(opposed - cv2.GaussianBlur(opposed, (0, 0), 1.5)).mean() + 0.1),

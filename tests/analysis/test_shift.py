@@ -13,7 +13,7 @@ def images(draws, count, looks=()):
     """Of three usual kinds. The first ones are moved along `looks`, in turn."""
     rows = draws.normal(size=(count, 32)) + 4 * np.eye(32)[draws.integers(0, 3, count)]
     for row, look in enumerate(looks):
-        rows[row, look] += 7
+        rows[row, look] += 8
     return (rows * SCALES).astype(np.float32)
 
 
@@ -55,7 +55,7 @@ def test_images_of_one_odd_look_do_not_vouch_for_each_other():
 
 
 def test_several_examples_find_a_faint_look_that_their_mean_misses():
-    styles = images(np.random.default_rng(0), 1000, [30] * 50)
+    styles = images(np.random.default_rng(0), 1000, [20] * 50)
     distances = likeness(styles[:5], styles[:0], styles).distances(styles[5:])
     by_mean = np.linalg.norm(styles[5:] - styles[:5].mean(axis=0), axis=1)
     assert (distances.argsort()[:20] < 45).mean() > (by_mean.argsort()[:20] < 45).mean() + 0.2

@@ -13,6 +13,7 @@ def collection(seed, classes=8, each=80, share=0.7, elsewhere=0.05):
     draws = np.random.default_rng(seed)
     codes = draws.permutation(np.arange(classes * each) % classes)
     subjects = draws.normal(size=(classes, 32)) * np.where(np.arange(classes) == 0, 2.0, 0.5)[:, None]
+    subjects[:, 3] = 0  # or some subjects would have the look
     planted = draws.random(len(codes)) < np.where(codes == 1, share, elsewhere)
     look = 7 * np.eye(32)[3]
     styles = subjects[codes] + draws.normal(size=(len(codes), 32)) + planted[:, None] * look
@@ -29,7 +30,9 @@ def test_the_chance_is_never_below_the_exact_one_and_close_to_it_where_it_matter
     assert exact > 1e-3 or bound <= max(1.2 * exact, 1e-300)
 
 
-@pytest.mark.parametrize("shape", [{}, {"classes": 2}, {"classes": 150, "each": 30}, {"share": 1.0}], ids=str)
+@pytest.mark.parametrize(
+    "shape", [{}, {"classes": 2, "each": 200}, {"classes": 150, "each": 30}, {"share": 1.0}], ids=str
+)
 def test_a_look_that_other_classes_have_too_ranks_above_a_stronger_subject(shape):
     styles, codes, planted = collection(0, **shape)
     first, *others = find_shortcuts(styles, {"class": codes})

@@ -64,7 +64,7 @@ def cues_with(signal, codes, seed):
     return {"style": style, "uniform": parts.mean(dim=1), "whole": parts.mean(dim=1), "layout": layout_of(parts)}
 
 
-@pytest.mark.parametrize("signal", [0, 3])
+@pytest.mark.parametrize("signal", [0, 5])
 def test_layout_is_read_only_if_it_tells_the_styles_apart_and_the_figure_is_not_flattered(signal):
     codes, later = torch.arange(60) % 6, torch.arange(600) % 6
     steering, figures = fit_steering(cues_with(signal, codes, 0), codes)

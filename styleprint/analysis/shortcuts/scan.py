@@ -27,7 +27,7 @@ def chance_of(count: Any, size: Any, members: Any, total: int) -> Any:
     exactly = np.exp(ways(members, count) + ways(total - members, size - count) - ways(total, size))
     # Each further term is smaller by at least this ratio, so the tail is below a geometric series.
     ratio = (members - count) * (size - count) / ((count + 1.0) * (total - members - size + count + 1))
-    return np.where(ratio < 1, exactly / (1 - ratio).clip(min=1e-9), 1).clip(1e-300, 1)
+    return np.where(ratio < 1, exactly / np.maximum(1 - ratio, 1e-9), 1).clip(1e-300, 1)
 
 
 def nearest_first(points: Vectors, centres: Indices, count: int) -> Indices:
