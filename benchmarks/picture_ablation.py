@@ -28,29 +28,32 @@ CHANGES: dict[str, dict[str, Any]] = {
 FEW = (20, 100, 400)
 
 
-def column(space: Workspace, name: str) -> dict[str, tuple[float, ...]]:
-    settings, stored, general = load_config("photos").cvae, one_command(space, name), fitted_without(space, name)
-    parts, content, truth = textures(space, name), torch.from_numpy(stored.contents), collection(space, name).truth
+class ClosedForm:
+    def __init__(self, space: Workspace, name: str) -> None:
+        self.settings, self.general = load_config("photos").cvae, fitted_without(space, name)
+        self.parts, self.content = textures(space, name), torch.from_numpy(one_command(space, name).contents)
+        self.truth = collection(space, name).truth
 
-    def codes(count: int | None = None) -> torch.Tensor:
-        found: torch.Tensor = fusion.fit_fusion(parts[:count], content[:count], general, settings.style_dim, True)(
-            parts
-        )
-        return found
+    def codes(self, count: int | None = None) -> torch.Tensor:
+        parts, content = self.parts[:count], self.content[:count]
+        return fusion.fit_fusion(parts, content, self.general, self.settings.style_dim, True)(self.parts)
 
-    def target() -> np.ndarray:
-        found = codes()
-        return np.asarray(SmoothedTarget(settings.anchor.from_partners, codes=found)(found))
-
-    vectors = {"the one command": stored.styles}
-    for step, constants in CHANGES.items():
+    def target(self, constants: dict[str, Any]) -> torch.Tensor:
+        """What training aims at, with other `constants` in the fusion."""
         with patch.multiple(fusion, **constants) if constants else nullcontext():
-            vectors[step] = target()
-    vectors["without smoothing"] = codes().numpy()
-    vectors |= {f"fitted on {count} images": codes(count).numpy() for count in FEW} | {
-        "`general`": general(parts).numpy()
-    }
-    return {step: tuple(neighbour_scores(values, truth).values()) for step, values in vectors.items()}
+            found = self.codes()
+        return SmoothedTarget(self.settings.anchor.from_partners, codes=found)(found)
+
+    def scores(self, vectors: Any) -> tuple[float, ...]:
+        return tuple(neighbour_scores(np.asarray(vectors), self.truth).values())
+
+
+def column(space: Workspace, name: str) -> dict[str, tuple[float, ...]]:
+    form = ClosedForm(space, name)
+    vectors = {"the one command": one_command(space, name).styles}
+    vectors |= {step: form.target(constants) for step, constants in CHANGES.items()}
+    vectors |= {"without smoothing": form.codes()} | {f"fitted on {count} images": form.codes(count) for count in FEW}
+    return {step: form.scores(values) for step, values in (vectors | {"`general`": form.general(form.parts)}).items()}
 
 
 def main() -> None:
