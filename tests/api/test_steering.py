@@ -96,3 +96,12 @@ def test_a_bad_table_is_refused_before_anything_is_written(shapes, tmp_path):
     (table := tmp_path / "examples.csv").write_text("path,style\narc/1_00.png,a")
     assert "two styles" in refusal("styleprint", "--images", shapes, "--out", tmp_path / "run", "--examples", table)
     assert not (tmp_path / "run").exists()
+
+
+def test_examples_are_found_as_a_spreadsheet_names_them_and_a_lone_one_is_left_out(shapes, shape_shards, tmp_path):
+    rows = [f"{shapes}/arc/{weight}_0{n}.png;x;{weight} px" for weight in (1, 3) for n in range(2)]
+    rows += [f"{shapes}/arc/5_00.png;x;5 px", f"{shapes}/arc/5_01.png;x;"]
+    (table := tmp_path / "examples.csv").write_text("\r\n".join(["File;Note;Style", *rows]), "utf-16")
+    stored, packed = (examples_in(images, table, ImageSpec()) for images in (open_store(shapes), str(shape_shards)))
+    assert stored.styles == packed.styles == ["1 px"] * 2 + ["3 px"] * 2
+    assert np.array_equal(stored.images, packed.images)

@@ -61,12 +61,16 @@ class ExampleTable:
         return {path: (self.styles[row], possible[path]) for path, row in rows.items()}
 
     def read(self, found: dict[str, tuple[str, Found]], read: Callable[[str], bytes], spec: ImageSpec) -> Examples:
-        examples = Examples([], [])
+        readable = []
         for path, (style, _) in found.items():
             try:
-                examples.images.append(spec.read(read(path)))
-                examples.styles.append(style)
+                readable.append((spec.read(read(path)), style))
             except UnreadableImage as error:
                 say(f"The example {path} cannot be read, and is left out: {error}")
-        self.refuse_too_few(examples.styles, " that are among the images and can be read")
-        return examples
+        counts = Counter(style for _, style in readable)
+        self.refuse_too_few(counts.elements(), " that are among the images and can be read")
+        # One image cannot show what its style is, and the model would hold a vector of it.
+        if single := [style for style, count in counts.items() if count == 1]:
+            say(f"{len(single):,} styles have one example and are left out, such as {single[0]}")
+        kept = [pair for pair in readable if counts[pair[1]] > 1]
+        return Examples([image for image, _ in kept], [style for _, style in kept])

@@ -66,8 +66,8 @@ def layout_of(parts: Tensor) -> Tensor:
 def same_share(vectors: Tensor, codes: Tensor) -> float:
     others = codes.bincount()[codes] - 1
     distances = torch.cdist(vectors, vectors).fill_diagonal_(torch.inf)
-    count = int(others[others > 0].median().clamp(max=NEIGHBOURS))
-    return float((codes[distances.topk(count, largest=False).indices] == codes[:, None])[others > 0].float().mean())
+    count = int(others.median().clamp(max=NEIGHBOURS))
+    return float((codes[distances.topk(count, largest=False).indices] == codes[:, None]).float().mean())
 
 
 def regression(kernel: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
@@ -80,7 +80,7 @@ def regression(kernel: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def fit_steering(cues: Mapping[str, Tensor], codes: Tensor) -> tuple[Steering, Figures]:
-    """From the examples' cues, and their styles, counted from 0."""
+    """From the examples' cues, and their styles, counted from 0. Each style has two or more."""
     fitted: Tensors = {}
     placed = {}
     for name, rows in cues.items():
@@ -112,5 +112,5 @@ def fit_steering(cues: Mapping[str, Tensor], codes: Tensor) -> tuple[Steering, F
     weight = min(max(float(sizes.median()) / EXAMPLES_FOR_EVEN * gain**3, WEIGHTS[0]), WEIGHTS[1])
     kept = {name: tensor for name, tensor in fitted.items() if name.rpartition("_")[0] in chosen}
     axes = {f"{name}_axes": share * placed[name].T @ weights for name, share in chosen.items()}
-    chance = float((sizes[codes] - 1)[sizes[codes] > 1].mean() / (len(codes) - 1))
+    chance = float((sizes[codes] - 1).mean() / (len(codes) - 1))
     return Steering(**kept, **axes, length=weight * spread), Figures(share_with(scores, weight), unsteered, chance)
