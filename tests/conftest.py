@@ -6,11 +6,20 @@ import numpy as np
 import pytest
 from hypothesis import settings
 from PIL import Image, ImageFilter
+from threadpoolctl import threadpool_limits
 
 from tests.support import TINY, draw_pictures, draw_shapes, encoded, run, scene, write
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Each worker keeps to its own cores, or its threads would spin while another's run."""
+    if worker := getattr(config, "workerinput", None):
+        cores, place = sorted(os.sched_getaffinity(0)), int(worker["workerid"].removeprefix("gw"))
+        os.sched_setaffinity(0, cores[place % len(cores) :: worker["workercount"]])
+        threadpool_limits(len(os.sched_getaffinity(0)))
 
 
 @pytest.fixture(scope="session")
