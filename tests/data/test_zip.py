@@ -55,7 +55,7 @@ def with_field(archive, at, value):
         {"./cat/0.png": b"replaced later"} | FILES,
     ],
 )
-@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_a_zip_gives_what_its_folder_would(tmp_path, members, method):
     assert contents(write_zip(tmp_path / "a.zip", members, method)) == FILES
 
@@ -82,8 +82,8 @@ def test_zip64_a_comment_and_a_stub_before_it_change_nothing(tmp_path, monkeypat
     [
         (lambda archive: with_field(archive, 8, 1), "cat/0.png in .* is encrypted"),
         (lambda archive: with_field(archive, 10, 9), "Deflate64"),
-        (lambda archive: with_field(archive, 28, 3), "not a whole zip: its list of members is garbled"),
-        (lambda archive: write(archive, archive.read_bytes()[:-200]), "not a whole zip: its end is missing"),
+        (lambda archive: with_field(archive, 28, 3), r"not a whole zip \(Bad magic number for central directory"),
+        (lambda archive: write(archive, archive.read_bytes()[:-200]), r"not a whole zip \(File is not a zip"),
         (lambda archive: write(archive, b""), "not a whole zip"),
         (lambda archive: write_zip(archive, {}), "no images"),
         (lambda archive: write_zip(archive, {"a/b.txt": b"text"}), r"no images .*\(1 other"),

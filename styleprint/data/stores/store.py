@@ -63,7 +63,7 @@ def kind_of_file(file: Path) -> str | None:
 class Store:
     kind: str
     folder: Path  # where the paths would lie as files, which a label table may name
-    in_order = False  # reading at random is slow
+    in_order = False  # its images are best read in turn, by one process
     ignored = 0  # files that are not images, once they have been listed
 
     def __init__(self, place: Path) -> None:

@@ -1,22 +1,40 @@
 """Images in a zip, under the paths that they would have in its unpacked folder."""
 
+import lzma
 import os
-from array import array
-from collections.abc import Iterator, Sequence
-from functools import cache, partial
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from styleprint.base.errors import UnreadableImage, UserError
-from styleprint.base.lookup import Lookup
-from styleprint.data.stores.store import Load, Missing, Store, signature_of
-from styleprint.data.stores.zip_format import METHODS, Member, fault_of, members, read_member, unpack
+from styleprint.data.stores.store import Held, Load, Missing, Store, signature_of
+from styleprint.images.formats.limits import check_size
 from styleprint.images.formats.signs import HEAD, has_image_name, starts_like_image
 from styleprint.images.listing import SIDECARS, SYSTEM_FOLDER, ImageFile, describe
 from styleprint.images.own import MARK, may_be_marked
 
-ROWS = 4096  # that are turned into Python's numbers at once
+ENCRYPTED, UTF_8 = 1, 0x800  # flags
+METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+DEFLATE_64 = 9
+BOMB_BYTES, BOMB_RATIO = 2**26, 100
+
+
+def name_of(member: zipfile.ZipInfo) -> str:
+    """macOS and Linux write UTF-8 without saying so, which zipfile then takes for code page 437."""
+    if not (member.flag_bits & UTF_8 or member.filename.isascii()):
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
+
+
+def fault_of(member: zipfile.ZipInfo) -> str | None:
+    if member.flag_bits & ENCRYPTED:
+        return "encrypted"
+    method = "Deflate64" if member.compress_type == DEFLATE_64 else f"method {member.compress_type}"
+    return None if member.compress_type in METHODS else f"compressed with {method}"
 
 
 def plain_folder(folder: str) -> str | None:
@@ -26,17 +44,14 @@ def plain_folder(folder: str) -> str | None:
     return None if hidden else "".join(f"{name}/" for name in names)
 
 
-def visible_members(place: Path) -> Iterator[tuple[str, tuple[int, ...]]]:
+def visible_members(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
     plain = cache(plain_folder)
-    try:
-        with place.open("rb") as file:
-            for whole, member in members(file):
-                # Windows tools part folders by backslashes. Beside a slash, one belongs to a name.
-                folder, _, name = (whole if "/" in whole else whole.replace("\\", "/")).rpartition("/")
-                if name and name[0] != "." and (above := plain(folder)) is not None:
-                    yield above + name, member
-    except ValueError as fault:
-        raise UserError(f"{place} is not a whole zip: {fault}. Download or make it again.") from None
+    for member in archive.infolist():
+        whole = name_of(member)
+        # Windows tools part folders by backslashes. Beside a slash, one belongs to a name.
+        folder, _, name = (whole if "/" in whole else whole.replace("\\", "/")).rpartition("/")
+        if name and name[0] != "." and (above := plain(folder)) is not None:
+            yield above + name, member
 
 
 def top_folder(names: list[str]) -> str:
@@ -48,59 +63,69 @@ def top_folder(names: list[str]) -> str:
 
 
 class ZipStore(Store):
-    kind = "zip"
+    kind, in_order = "zip", True  # each process that opened it would have to read its whole list of members
 
     def __init__(self, place: Path) -> None:
         super().__init__(place)
         self.opened = {self.root: signature_of(self.root)}
-        self.names, numbers = [], array("q")
-        for name, member in visible_members(place):
-            self.names.append(name)
-            numbers.extend(member)
-        self.members = np.frombuffer(numbers, np.int64).reshape(-1, len(Member._fields))
-        if top := top_folder(self.names):
-            for row, name in enumerate(self.names):
-                self.names[row] = name.removeprefix(top)
-        self.folder, self.lookup = place.parent / (top or place.stem), Lookup(self.names)
+        try:
+            self.archive = zipfile.ZipFile(place)
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as fault:
+            raise UserError(f"{place} is not a whole zip ({fault}). Download or make it again.") from None
+        members = dict(visible_members(self.archive))  # a later member of a name replaces an earlier
+        top = top_folder(list(members))
+        self.members = {name.removeprefix(top): member for name, member in members.items()}
+        self.folder = place.parent / (top or place.stem)
 
-    def is_image(self, name: str, member: Member) -> bool:
+    def read(self, path: str, count: int | None = None) -> bytes:
+        """The member's bytes, or its first `count`."""
+        if (member := self.members.get(path)) is None:
+            raise UnreadableImage(f"it is no longer in {os.path.basename(self.root)}")
+        if fault := fault_of(member):
+            raise UnreadableImage(f"it is {fault}")
+        if count is None:
+            check_size(size=(count := member.file_size))
+            if count > max(BOMB_BYTES, BOMB_RATIO * member.compress_size):
+                raise UnreadableImage(f"it would unpack to {count >> 20:,} MiB, over {BOMB_RATIO} times its size")
+        try:
+            with self.archive.open(member) as file:
+                return file.read(max(count, 1))  # reading nothing would check nothing
+        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError):
+            raise UnreadableImage("it is damaged in the zip") from None
+
+    def is_image(self, name: str, size: int) -> bool:
         try:
             if not has_image_name(name):
-                return not name.endswith(SIDECARS) and starts_like_image(unpack(self.root, member, HEAD))
-            return not (may_be_marked(name, member.size) and MARK in read_member(self.root, member))
+                return not name.endswith(SIDECARS) and starts_like_image(self.read(name, HEAD))
+            return not (may_be_marked(name, size) and MARK in self.read(name))
         except UnreadableImage:
             return has_image_name(name)
 
     def __iter__(self) -> Iterator[ImageFile]:
         stamp, count = describe(self.root, "").stamp, 0
-        for start in range(0, len(self.names), ROWS):
-            names = self.names[start : start + ROWS]
-            rows = zip(
-                names, self.members[start : start + ROWS].tolist(), self.lookup.rows(names).tolist(), strict=True
-            )
-            for row, (name, numbers, last) in enumerate(rows, start):
-                member = Member._make(numbers)
-                if row == last and self.is_image(name, member):  # a later member of a name replaces an earlier
-                    if member.method not in METHODS:
-                        raise UserError(
-                            f"{name} in {self.place} is {fault_of(member.method)}, which cannot be read.\n"
-                            "Unpack the zip, and give its folder."
-                        )
-                    count += 1
-                    yield ImageFile(name, member.size, stamp)
-        self.ignored = len(self.names) - count
+        for name, member in self.members.items():
+            if self.is_image(name, member.file_size):
+                if fault := fault_of(member):
+                    raise UserError(
+                        f"{name} in {self.place} is {fault}, which cannot be read.\n"
+                        "Unpack the zip, and give its folder."
+                    )
+                count += 1
+                yield ImageFile(name, member.file_size, stamp)
+        self.ignored = len(self.members) - count
         if not count:
             raise UserError(f"no images in {self.place} ({self.ignored} other files)")
 
     def signatures(self, paths: Sequence[str]) -> list[int]:
         """From the CRC and the size, so they stay when the zip is copied or added to."""
-        rows = self.lookup.rows(paths)
-        signatures = np.zeros(len(rows), np.int64)
-        found = Member(*self.members[rows[rows >= 0]].T)
-        signatures[rows >= 0] = (found.size + 1) << 32 | found.crc
-        return list(signatures.tolist())
+        members = map(self.members.get, paths)
+        return [((member.file_size + 1) << 32 | member.CRC) % 2**63 if member else 0 for member in members]
 
     def loader(self, path: str) -> Load:
-        if (row := self.lookup.row(path)) < 0:
-            return Missing(f"it is no longer in {os.path.basename(self.root)}")
-        return partial(read_member, self.root, Member._make(self.members[row].tolist()))
+        try:
+            return Held(self.read(path))
+        except UnreadableImage as error:
+            return Missing(str(error))
+
+    def reader(self, paths: Sequence[str]) -> Callable[[str], bytes]:
+        return self.read
