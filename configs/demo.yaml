@@ -7,13 +7,13 @@ augment:
   elastic: 0.08
 contrastive:
   method: simclr
-  steps: 600
+  steps: 400
   optimiser: adamw
   learning_rate: 0.003
   weight_decay: 0.05
   temperature: 0.2
 cvae:
-  steps: 1200
+  steps: 1100
   style_dim: 32
   decoder: mlp
   learning_rate: 0.002

@@ -1,6 +1,7 @@
 """What makes a command program: its argument parser, the options that need no model, and how it runs."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from styleprint.base.errors import UserError
 from styleprint.images.reader import tune_decoders
 
 IMAGES = "a folder, a zip, or Parquet files with an image column"
+
+COLLECT_AFTER = 50_000  # new objects. At Python's 700, the collector takes a fifth of importing and exporting.
 
 
 class StoreOnce(argparse.Action):
@@ -65,4 +68,6 @@ def run_command(main: Callable[[], None]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="surrogateescape")  # a name that is not UTF-8 is printed as its own bytes
     tune_decoders()
+    gc.set_threshold(COLLECT_AFTER)
     run_plainly(main)
+    gc.freeze()  # or the interpreter would search all of torch's objects for garbage as it exits

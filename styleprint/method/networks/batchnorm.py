@@ -30,7 +30,9 @@ class SplitBatchNorm(AnyRank):
         normalise = super().forward
         if not self.training:
             return normalise(input)
-        return torch.cat([normalise(part) for part in input.tensor_split(self.parts)])
+        sizes = [(len(input) + part) // self.parts for part in reversed(range(self.parts))]
+        # Not `tensor_split`, whose backward pass fills a whole batch of zeros for each part.
+        return torch.cat([normalise(part) for part in input.split(sizes)])
 
 
 class GlobalBatchNorm(AnyRank):

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from styleprint.method.augment.refit import refitted
-from styleprint.method.augment.views import random_view, resized, to_pixels
+from styleprint.method.augment.views import random_view, resized, to_images, to_pixels
 from styleprint.method.batch import Batch
 from styleprint.method.config import Config
 from styleprint.method.gather import gather
@@ -16,6 +16,7 @@ from styleprint.method.networks.frozen import exact
 from styleprint.method.objectives.hsic import hsic
 from styleprint.method.objectives.mine import Critic, InformationMeter
 from styleprint.method.objectives.objective import Objective, Optimisation
+from styleprint.method.style.descriptors import Descriptor
 from styleprint.method.style.model import StyleNetworks
 
 ACTIVE_VARIANCE = 0.01
@@ -35,6 +36,13 @@ def squared_error(decoded: Tensor, pixels: Tensor, values: int | None) -> Tensor
 def step_pixels(images: Tensor, config: Config) -> Tensor:
     """What the frozen networks are shown of uint8 images."""
     return random_view(images, config.augment, config.image.size) if config.cvae.augment else to_pixels(images)
+
+
+def refitted_views(images: Tensor, descriptor: Descriptor, count: int) -> Batch:
+    """`count` views of each image for the steps to draw from, since describing a view costs more than its step."""
+    views = [to_images(refitted(to_pixels(images))) for _ in range(count)]
+    described = [descriptor(to_pixels(view)) for view in views]
+    return {"refit_image": torch.stack(views, dim=1), "refit_descriptor": torch.stack(described, dim=1)}
 
 
 class ConditionalVae(Objective):
@@ -62,7 +70,7 @@ class ConditionalVae(Objective):
         if settings.variation:  # style that the condition cannot know, so the code must carry it alike for all content
             pixels = random_view(images, config.augment.of_the_hand(settings.variation), config.image.size)
 
-        mean, log_variance = networks.encoder(*self.encoder_inputs(pixels, given["descriptor"]))  # [N, Z] each
+        mean, log_variance = networks.encoder(*self.encoder_inputs(pixels, given))  # [N, Z] each
         z_sd = mean + torch.randn_like(mean) * (log_variance / 2).exp()
         decoded = networks.painter(torch.cat([z_sd, condition], dim=1))
         bound = self.critic(z_sd, condition, settings.mine_weight)
@@ -82,14 +90,20 @@ class ConditionalVae(Objective):
         logged = {"critic_bound": bound, "mutual_information": information, "active_dimensions": active}
         return {"loss": loss, **terms, **logged}
 
-    def encoder_inputs(self, pixels: Tensor, descriptors: Tensor) -> tuple[Tensor, Tensor]:
+    def encoder_inputs(self, pixels: Tensor, given: Batch) -> tuple[Tensor, Tensor]:
         """The first rows lose their size and keep their target, so that a scan finds the glyphs of its face."""
+        descriptors = given["descriptor"]
         if not (count := round(self.config.cvae.refit * len(pixels))):
             return pixels, descriptors
         with torch.no_grad():
-            seen, describe = refitted(pixels[:count]), self.networks.prepared.descriptor
-            if describe:
-                descriptors = torch.cat([describe(seen), descriptors[count:]])
+            if "refit_image" in given:
+                rows = torch.arange(count, device=pixels.device)
+                drawn = torch.randint_like(rows, given["refit_image"].shape[1])
+                seen, described = to_pixels(given["refit_image"][rows, drawn]), given["refit_descriptor"][rows, drawn]
+            else:
+                seen = refitted(pixels[:count])
+                described = self.networks.describe(seen)
+            descriptors = torch.cat([described, descriptors[count:]])
             return torch.cat([seen, pixels[count:]]).contiguous(memory_format=torch.channels_last), descriptors
 
     def kept(self) -> dict[str, Tensor]:

@@ -23,6 +23,7 @@ from styleprint.runtime.general.weights import Arrays, general_fusion, vgg_weigh
 VOCABULARIES = {"words": (4, 192), "wide_words": (7, 128)}  # the side of a patch, and the number of words
 PATCH_COMPONENTS = 256
 SHARPNESS = 72  # of the assignment to words, per mean squared difference
+BAND = 4  # rows of patches at a time
 FLAT = 0.05  # a patch that deviates less is background
 LAYOUT_CELLS = 4
 
@@ -56,13 +57,16 @@ class Patches(Frozen):
 
 
 def word_counts(pixels: Tensor, words: Tensor) -> Tensor:
-    side, words = words.shape[-1], words.flatten(1)
     # Minus half the squared distance to each word, but for a term that the softmax cancels.
-    gain = SHARPNESS / words.shape[1]
-    weight, bias = words * gain, words.square().sum(dim=1) * (-gain / 2)
-    rows = F.unfold(pixels, side).mT.split(pixels.shape[3] - side + 1, dim=1)  # [N, places, values] each
-    # Row by row, it stays in the cache, and no long sum rounds differently in each runtime.
-    means = torch.stack([F.linear(row, weight, bias).softmax(dim=2).mean(dim=1) for row in rows]).mean(dim=0)
+    side, gain = words.shape[-1], SHARPNESS / words[0].numel()
+    weight, bias = (
+        (words * gain).clone(memory_format=torch.channels_last),
+        words.flatten(1).square().sum(1) * (-gain / 2),
+    )
+    bands = (pixels[:, :, top : top + BAND + side - 1] for top in range(0, pixels.shape[2] - side + 1, BAND))
+    # Band by band, it stays in the cache. Row by row, no long sum rounds differently in each runtime.
+    rows = [F.conv2d(band, weight, bias).permute(0, 2, 3, 1).softmax(dim=3).mean(dim=2) for band in bands]
+    means = torch.cat(rows, dim=1).mean(dim=1)
     counts = means[:, 1:].clamp(min=1e-8)  # the exporter would drop a "+ 1e-8"
     return (counts / counts.sum(dim=1, keepdim=True)).sqrt()
 
