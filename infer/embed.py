@@ -8,7 +8,7 @@ from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import ListSource, ShardSource, Source, open_images
 from styleprint.commands.options import add_model_options
 from styleprint.commands.program import IMAGES, Parser, add_prune_option, run_command
-from styleprint.runtime.device_jpegs import DeviceJpegs
+from styleprint.runtime.device_jpegs import device_decoder
 from styleprint.runtime.model import Model
 
 
@@ -36,7 +36,7 @@ def main() -> None:
         source = open_images(arguments.images)
     else:
         source = ListSource(arguments.list) if arguments.list else ShardSource(arguments.shards)
-    jpegs = DeviceJpegs(model.spec, model.style_encoder.device) if arguments.gpu_decode else None
+    jpegs = device_decoder(model) if arguments.gpu_decode else None
     embed_collection(model, source, arguments.out, arguments.with_content, jpegs, arguments.prune)
     say_next("report --embeddings", arguments.out, "--out", "report.html")
 

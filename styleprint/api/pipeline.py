@@ -123,19 +123,22 @@ def pack(run: Run, images: Store | None, config: Config) -> Path:
     return shards
 
 
-def train_and_export(run: Run, config: Config, shards: Path, examples: Examples | None) -> None:
+def train_and_export(run: Run, config: Config, shards: Path, examples: Examples | None) -> Model:
     from styleprint.training.export.folder import (
         export_run,  # these import torch, so only once the input is known to be good
     )
     from styleprint.training.launch import train_on_all_gpus
     from styleprint.training.stages.steering import steer
 
-    train_on_all_gpus(run, config, str(shards))
+    styles = train_on_all_gpus(run, config, str(shards))
     if examples:
         steer(run, examples)
     elif run.steering.exists():
         say(f"{run.folder} stays steered by the examples that it was last given.")
     export_run(run, run.folder / "model")
+    model = Model(run.folder / "model")
+    model.fastest_style_encoder.remember({} if run.steering.exists() else styles)
+    return model
 
 
 def report(run: Run, collection: Collection, model: Model) -> Survey:
@@ -174,10 +177,9 @@ def run_everything(
     config = configure(run, store, recipe, overrides)
     with run.holding():
         shards = pack(run, store, config)
-        train_and_export(
+        model = train_and_export(
             run, config, shards, examples_in(store or str(shards), examples, config.image) if examples else None
         )
-        model = Model(out / "model")
         source = source or ShardSource(str(shards))
         embed_collection(model, source, embeddings, with_content=model.has_content, prune=prune)
         example = report(run, Collection(embeddings), model).shown.paths[0]

@@ -38,7 +38,7 @@ def progress(description: str, total: int | None, unit: str = "img", **options: 
     return tqdm(desc=description, total=total, unit=unit, mininterval=interval, delay=interval, **options)
 
 
-def run_plainly(work: Callable[[], None]) -> None:
+def run_plainly(work: Callable[[], object]) -> None:
     """Do `work`, and end the process with a short message if the user has something to put right."""
     try:
         work()

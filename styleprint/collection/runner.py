@@ -21,7 +21,7 @@ from styleprint.collection.sources import Entry, Lot, Source
 from styleprint.collection.update import PartUpdate
 from styleprint.images.decoding import Decoded, Fitted, chunked, decode_chunk, in_threads
 from styleprint.images.reader import Pixels
-from styleprint.runtime.device_jpegs import DeviceJpegs
+from styleprint.runtime.device_jpegs import JpegsOnTrial
 from styleprint.runtime.model import Model
 from styleprint.runtime.trial import CHUNKS_AHEAD, TRIAL_IMAGES, after_trial
 
@@ -36,7 +36,9 @@ def new_images(decoded: Decoded[Entry]) -> Iterator[Pixels]:
 
 
 class Runner:
-    def __init__(self, model: Model, source: Source, known: Known, spared: set[str], jpegs: DeviceJpegs | None) -> None:
+    def __init__(
+        self, model: Model, source: Source, known: Known, spared: set[str], jpegs: JpegsOnTrial | None
+    ) -> None:
         self.model, self.source, self.known, self.spared, self.jpegs = model, source, known, spared, jpegs
         self.counts: Counter[str] = Counter()
         self.updates: dict[int, PartUpdate] = {}
@@ -114,7 +116,7 @@ def embed_collection(
     source: Source,
     out: Path,
     with_content: bool = False,
-    jpegs: DeviceJpegs | None = None,
+    jpegs: JpegsOnTrial | None = None,
     prune: bool = False,
     lasting: bool = True,
 ) -> Counter[str]:

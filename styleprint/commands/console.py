@@ -22,6 +22,7 @@ PROGRAMS = {
     "evaluate": ("infer/evaluate.py", "score a model on labelled shards"),
     "figures": ("infer/figures.py", "draw the paper's figures"),
     "report": ("infer/report.py", "write an HTML report on a collection"),
+    "check": ("infer/check.py", "say what this machine will use, and try it"),
 }
 HELP = """\
 usage: styleprint --images SRC [--out RUN] [--examples TABLE] [--config NAME] [--minutes M] [--KEY VALUE ...]

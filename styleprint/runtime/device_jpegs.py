@@ -2,79 +2,145 @@
 
 import io
 import threading
-from typing import Any, Literal
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from styleprint.base.errors import UserError
+from styleprint.base.arrays import Vectors
+from styleprint.base.console import say
+from styleprint.base.errors import UserError, one_line
 from styleprint.images.formats.colour import to_srgb
 from styleprint.images.formats.orientation import turn_of
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
+from styleprint.runtime.engines.engine import Place, Unusable
 from styleprint.runtime.engines.nvidia import own_card
+from styleprint.runtime.fidelity import fidelity
+from styleprint.runtime.model import Model
+from styleprint.runtime.trial import TRIAL_IMAGES, name_of
 
 MAX_PIXELS = 2**24  # a whole batch is held on the device at full size
 BATCH = 64
 HOST_THREADS = 4
+HALVINGS = 2
+MOST_FAILURES = 3  # batches in a row. One bad file fails its batch, so one failure says nothing of the device.
 
 
-def is_plain_jpeg(data: bytes) -> bool:
-    """Whole, upright and in sRGB: the device decoder passes truncated files and ignores colour profiles."""
+def plain_size(data: bytes) -> tuple[int, int] | None:
+    """The height and width of a JPEG that is whole, upright and in sRGB. The device decoder checks none of that."""
     if not (data.startswith(b"\xff\xd8") and data.endswith(b"\xff\xd9")):
-        return False
+        return None
     try:
         image = Image.open(io.BytesIO(data), formats=["JPEG"])
     except Exception:  # the ordinary reader names the fault
-        return False
+        return None
     profile = image.info.get("icc_profile")
     plain = image.mode in ("RGB", "L") and not (profile and to_srgb(profile, image.mode))
-    return turn_of(image) is None and plain and image.width * image.height <= MAX_PIXELS
+    small = image.width * image.height <= MAX_PIXELS
+    return (image.height, image.width) if turn_of(image) is None and plain and small else None
+
+
+def placement(spec: ImageSpec, size: tuple[int, int]) -> Vectors:
+    """[3, 2]: the corners of the part of an image that is kept, and the size that it is given."""
+    whole = np.array(size)
+    kept = np.full(2, whole.min()) if spec.fit == "crop" else whole
+    wanted = np.maximum(1, (whole * spec.size / whole.max()).round()) if spec.fit == "pad" else np.full(2, spec.size)
+    return np.array([(whole - kept) // 2, (whole - kept) // 2 + kept, wanted], np.float32)
+
+
+def dali_obstacle() -> str | None:
+    return None if find_spec("nvidia") and find_spec("nvidia.dali") else "it needs pip install 'styleprint[gpu-decode]'"
 
 
 class DeviceJpegs:
     """`cpu` runs the same pipeline on DALI's CPU operators, which is how it is tested without a GPU."""
 
-    def __init__(self, spec: ImageSpec, device: Literal["cpu", "cuda"]) -> None:
-        if spec.fit not in ("stretch", "crop") or spec.channels != 3:
-            raise UserError("decoding on the GPU is for colour models that stretch or crop their input")
+    def __init__(self, spec: ImageSpec, device: Place) -> None:
         self.spec, self.on_gpu = spec, device == "cuda"
         self.turn = threading.Lock()
-        self.pipeline = self.build()
+        self.pipeline: Any = None
 
     def build(self) -> Any:
-        try:
-            from nvidia.dali import Pipeline, fn, types
-        except ModuleNotFoundError:
-            raise UserError(
-                "decoding on the GPU needs the gpu-decode extra: pip install 'styleprint[gpu-decode]'"
-            ) from None
-        device_id = own_card() if self.on_gpu else None
-        pipeline = Pipeline(BATCH, HOST_THREADS, device_id, prefetch_queue_depth=1)
+        from nvidia.dali import Pipeline, fn, types
+
+        pipeline = Pipeline(BATCH, HOST_THREADS, own_card() if self.on_gpu else None, prefetch_queue_depth=1)
         with pipeline:
             jpegs = fn.external_source(name="jpegs", dtype=types.UINT8)
-            images = fn.decoders.image(jpegs, device="mixed" if self.on_gpu else "cpu", output_type=types.RGB)
-            square: dict[str, Any] = {"size": (self.spec.size, self.spec.size)}
-            if self.spec.fit == "crop":
-                shape = fn.cast(fn.peek_image_shape(jpegs)[:2], dtype=types.INT32)
-                side = fn.reductions.min(shape)
-                corner = fn.cast((shape - side) // 2, dtype=types.FLOAT)
-                square |= {"roi_start": corner, "roi_end": corner + side}
-            # Of DALI's filters, this is the nearest to the ordinary reader's area average.
-            pipeline.set_outputs(fn.resize(images, **square, interp_type=types.INTERP_CUBIC))
+            places = fn.external_source(name="places", dtype=types.FLOAT)
+            backend = "mixed" if self.on_gpu else "cpu"
+            images = fn.decoders.image(jpegs, device=backend, output_type=types.RGB, jpeg_fancy_upsampling=True)
+            # DALI cannot average by area, as the ordinary reader does. A finer grid that is halved comes near it.
+            window = {"roi_start": places[0], "roi_end": places[1]}
+            images = fn.resize(images, size=places[2] * 2**HALVINGS, **window)
+            for left in reversed(range(HALVINGS)):
+                images = fn.resize(images, size=places[2] * 2**left, antialias=False)
+            pipeline.set_outputs(images)
         pipeline.build()
         return pipeline
 
     def read(self, files: list[bytes]) -> dict[int, Pixels]:
         """The fitted images of those files that it can read correctly, by their place in `files`."""
-        plain = [place for place, data in enumerate(files) if is_plain_jpeg(data)]
+        sizes = {place: size for place, data in enumerate(files) if (size := plain_size(data))}
+        shrinking = [place for place, size in sizes.items() if min(size) >= self.spec.size]
         images: dict[int, Pixels] = {}
-        for start in range(0, len(plain), BATCH):
-            places = plain[start : start + BATCH]
+        for start in range(0, len(shrinking), BATCH):
+            places = shrinking[start : start + BATCH]
+            jpegs = [np.frombuffer(files[place], np.uint8) for place in places]
             with self.turn:
-                try:
-                    (batch,) = self.pipeline.run(jpegs=[np.frombuffer(files[place], np.uint8) for place in places])
-                    images |= zip(places, np.array(batch.as_cpu().as_tensor()), strict=True)
-                except RuntimeError:  # one bad file fails its batch, and the pipeline with it
-                    self.pipeline = self.build()
+                pipeline, self.pipeline = self.pipeline or self.build(), None  # one that fails is of no more use
+                (batch,) = pipeline.run(jpegs=jpegs, places=[placement(self.spec, sizes[place]) for place in places])
+                resized, self.pipeline = [np.array(image) for image in batch.as_cpu()], pipeline
+            images |= zip(places, map(self.spec.fitted, resized), strict=True)
         return images
+
+
+class JpegsOnTrial:
+    """It gives the device's images only once their vectors have been near those of the ordinary reader's."""
+
+    def __init__(self, device: DeviceJpegs, encode: Callable[[Pixels], Vectors]) -> None:
+        self.device, self.encode = device, encode
+        self.pairs: dict[str, tuple[Pixels, Pixels]] = {}
+        self.proven, self.failures = False, 0
+        self.turn = threading.Lock()
+
+    def read(self, files: list[bytes]) -> dict[int, Pixels]:
+        if self.failures >= MOST_FAILURES:
+            return {}
+        try:
+            images = self.device.read(files)
+            if not self.proven:
+                self.compare([(self.device.spec.read(files[place]), image) for place, image in images.items()])
+        except Exception as error:  # DALI raises many kinds
+            self.fail(error)
+            return {}
+        if images and self.failures < MOST_FAILURES:
+            self.failures = 0
+        return images if self.proven else {}
+
+    def compare(self, pairs: list[tuple[Pixels, Pixels]]) -> None:
+        with self.turn:
+            self.pairs |= {name_of(pair[0]): pair for pair in pairs}
+            if len(self.pairs) >= TRIAL_IMAGES and not self.proven:
+                measured = fidelity(*(self.encode(np.stack(side)) for side in zip(*self.pairs.values(), strict=True)))
+                if not measured.passed:
+                    raise Unusable(str(measured))
+                self.proven, self.pairs = True, {}
+
+    def fail(self, error: Exception) -> None:
+        with self.turn:
+            before = self.failures
+            self.failures += MOST_FAILURES if isinstance(error, Unusable) else 1
+            if before < MOST_FAILURES <= self.failures:
+                say(f"Decoding on the CPU, not on the GPU: {one_line(error)}.")
+
+
+def device_decoder(model: Model) -> JpegsOnTrial:
+    if obstacle := dali_obstacle():
+        raise UserError(f"cannot decode on the GPU: {obstacle}")
+    if model.spec.fit == "letters":
+        raise UserError("decoding on the GPU is for pictures. This model finds letters, which the CPU does.")
+    encoder = model.style_encoder
+    return JpegsOnTrial(DeviceJpegs(model.spec, encoder.device), lambda images: encoder(image=images))

@@ -4,13 +4,15 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from functools import partial
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from styleprint.base.arrays import Vectors
 from styleprint.base.console import say
 from styleprint.base.errors import one_line
+from styleprint.base.hashing import digest_of
 from styleprint.images.reader import Pixels
 from styleprint.runtime.engines.engine import NoGain, Unusable
 from styleprint.runtime.engines.table import engines_for
@@ -18,6 +20,7 @@ from styleprint.runtime.fidelity import MOST_MOVEMENT, Fidelity, fidelity
 from styleprint.runtime.sessions import Graph
 
 Chunk = TypeVar("Chunk")
+Remembered: TypeAlias = dict[str, Vectors]  # by the names of fitted images
 
 TRIAL_IMAGES = 32  # different ones. A shorter job would not repay opening a second engine.
 COMPARED = 8  # of them also go through the exact engine, which on a CPU is most of a trial's cost
@@ -25,11 +28,15 @@ SPOT_CHECK_EVERY = 256  # images
 CHUNKS_AHEAD = 16
 
 
-def trial(exact: Graph, fast: Graph, images: Pixels) -> Fidelity:
+def name_of(image: Pixels) -> str:
+    return digest_of(image.tobytes())
+
+
+def trial(exact: Graph, fast: Callable[[Pixels], Vectors], images: Pixels) -> Fidelity:
     """Raises `Unusable` unless `fast` passes the bar on `images`, and stays near on those that may overflow."""
     noise = np.random.default_rng(0).integers(0, 256, images.shape[1:], np.uint8)
     extremes = np.stack([np.zeros_like(noise), np.full_like(noise, 255), noise])
-    found, at_extremes = np.split(fast(image=np.concatenate([images, extremes])), [len(images)])
+    found, at_extremes = np.split(fast(np.concatenate([images, extremes])), [len(images)])
     if not (np.isfinite(found).all() and np.isfinite(at_extremes).all()):
         raise Unusable("it overflows")
     measured = fidelity(found, exact(image=images[: COMPARED if exact.device == "cpu" else None]))
@@ -49,7 +56,8 @@ class OnTrial:
             for engine in engines_for(exact.device, exact=False)
             if exact.path.with_suffix(engine.suffix).exists()
         ]
-        self.held: dict[bytes, Pixels] = {}
+        self.remembered: Remembered = {}
+        self.held: dict[str, Pixels] = {}
         self.gap, self.movements, self.unchecked = 0.0, [0.0], 0
         self.opened_in = 0
         self.turn = threading.Lock()
@@ -58,11 +66,24 @@ class OnTrial:
     def engine(self) -> str:
         return (self.fast or self.exact).engine.name
 
+    def remember(self, vectors: Remembered) -> None:
+        """Vectors that are known already. They are on trial too, together with whichever engine does the rest."""
+        self.remembered = vectors
+        self.candidates += [self.exact.engine] * bool(vectors)
+
+    def recalling(self, graph: Graph, images: Pixels) -> Vectors:
+        known = [self.remembered.get(name_of(image)) for image in images] if self.remembered else []
+        if all(vector is None for vector in known):
+            return np.asarray(graph(image=images))
+        new = [vector is None for vector in known]
+        found = iter(graph(image=images[new]) if any(new) else ())
+        return np.stack([next(found) if vector is None else vector for vector in known])
+
     def offer(self, images: Iterable[Pixels]) -> None:
         """The trial takes place as soon as there are enough images for it."""
         with self.turn:
             for image in images if self.candidates else ():
-                self.held[image.tobytes()] = image.copy()
+                self.held[name_of(image)] = image.copy()
                 if len(self.held) == TRIAL_IMAGES:
                     self.decide(np.stack(list(self.held.values())))
                     self.candidates, self.held = [], {}
@@ -72,7 +93,7 @@ class OnTrial:
         for engine in self.candidates:
             try:
                 if not engine.obstacle():
-                    measured = trial(self.exact, fast := self.exact.on(engine), images)
+                    measured = trial(self.exact, partial(self.recalling, fast := self.exact.on(engine)), images)
                     self.fast, self.gap, self.movements = fast, measured.gap, [measured.movement] * COMPARED
                     self.opened_in = os.getpid()
                     return
@@ -87,7 +108,7 @@ class OnTrial:
 
     def watched(self, fast: Graph, images: Pixels) -> Vectors:
         """Later images may be of another kind than those of the trial, so one is compared now and then."""
-        vectors: Vectors = fast(image=images)
+        vectors = self.recalling(fast, images)
         if not np.isfinite(vectors).all():
             raise Unusable("it overflows")
         self.unchecked += len(images)

@@ -1,6 +1,5 @@
 """Decisions about time: how many steps fit in a budget, and whether compiling repays itself."""
 
-import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -34,7 +33,7 @@ def worth_compiling(config: Config, settings: Stage, cluster: Cluster) -> bool:
         return config.compile
     images = settings.steps * settings.batch_size / cluster.world
     long = config.minutes >= COMPILE_FROM_MINUTES if config.minutes else images >= COMPILE_FROM_IMAGES
-    return cluster.device.type == "cuda" and long and bool(shutil.which("gcc"))  # Triton builds its launcher with it
+    return cluster.device.type == "cuda" and long
 
 
 def pace(advance: Callable[[], None], deadline: float, most_steps: int | None, cluster: Cluster) -> int:

@@ -17,13 +17,13 @@ from styleprint.base.errors import UserError
 from styleprint.base.ranks import launched_place
 from styleprint.method.batch import Tensors
 from styleprint.method.config import Precision
-from styleprint.training.hardware import fastest_precision, training_gpus, tune_for_speed
+from styleprint.method.networks.small_maps import spare_the_padding
+from styleprint.training.hardware import DTYPES, fastest_precision, training_gpus, tune_for_speed
 from styleprint.training.network import shared_interface
 
 Result = TypeVar("Result")
 Module = TypeVar("Module", bound=nn.Module)
 
-DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 PATIENCE = timedelta(hours=2)  # ranks wait while the first one counts foreign shards or scores a model
 
 
@@ -61,6 +61,8 @@ class Cluster:
         if self.world != launched:
             raise UserError(f"{launched} processes were launched, but Accelerate joined {self.world}")
         self.main = self.rank == 0
+        on_cpu = self.device.type == "cpu"
+        self.generator = torch.default_generator if on_cpu else torch.cuda.default_generators[self.device.index or 0]
         self.precision = fastest_precision(self.device) if precision == "auto" else precision
         # Decisions travel between hosts, so that agreeing on them never waits for a GPU.
         self.hosts: Any = dist.new_group(backend="gloo", timeout=PATIENCE) if self.world > 1 else None
@@ -110,6 +112,8 @@ class Cluster:
 
     def place(self, module: Module) -> Module:
         module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if self.device.type == "cpu":
+            spare_the_padding(module)
         return module
 
     def shared(self, module: Module) -> Module:

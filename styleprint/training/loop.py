@@ -17,6 +17,7 @@ from styleprint.images.reader import Pixels
 from styleprint.method.batch import Batch, Tensors, under
 from styleprint.method.config import Config, Stage
 from styleprint.method.objectives.objective import Objective
+from styleprint.runtime.trial import Remembered
 from styleprint.training.board import Board
 from styleprint.training.budget import pace, worth_compiling
 from styleprint.training.cluster import Cluster
@@ -24,7 +25,7 @@ from styleprint.training.data.feed import Feed, Position
 from styleprint.training.optimisers import rate_factor, set_rate
 from styleprint.training.runs.checkpoint import load_tensors, restore_optimiser, save_tensors, training_state
 from styleprint.training.runs.run import Run, StageName, with_steps
-from styleprint.training.step import build_step
+from styleprint.training.step import Step
 
 CHECKPOINTS_KEPT = 2
 PACING_RATE = 0.01  # share of the peak rate for the steps that are timed, before the schedule's length is known
@@ -46,6 +47,7 @@ class Job:
     feed: Feed
     monitor: Monitor | None  # on the first rank
     also_kept: Tensors = field(default_factory=dict)  # with the final weights
+    styles: Callable[[], Remembered] = dict  # of its images, once it is trained, if they cost next to nothing
 
 
 class Window:
@@ -66,14 +68,10 @@ class Loop:
         self.steps = self.settings.steps
         self.done, self.position = 0, Position()
         self.paced = 0  # steps that were timed before the schedule began
-        self.optimise = build_step(job.objective, cluster, worth_compiling(job.config, job.settings, cluster))
+        self.optimise = Step(job.objective, cluster, worth_compiling(job.config, job.settings, cluster))
         self.window = Window()
         self.board: Board | None = None
         self.scores: dict[str, float] = {}
-        device = cluster.device
-        self.generator = (
-            torch.default_generator if device.type == "cpu" else torch.cuda.default_generators[device.index or 0]
-        )
 
     def train(self) -> dict[str, float]:
         """Train to the end and save the weights. Returns the last held-out scores."""
@@ -103,7 +101,9 @@ class Loop:
         batch = next(batches)
         self.window.waited += time.monotonic() - asked
         # Randomness is a function of the step, so a checkpoint needs no generator state.
-        self.generator.manual_seed(stable_hash(self.job.config.seed, self.job.name, self.done, self.cluster.rank))
+        self.cluster.generator.manual_seed(
+            stable_hash(self.job.config.seed, self.job.name, self.done, self.cluster.rank)
+        )
         self.rate = factor * self.job.objective.optimisation.learning_rate
         set_rate(self.optimise.optimiser, self.rate)
         self.window.totals = self.window.totals + self.optimise(batch)

@@ -17,10 +17,13 @@ from styleprint.method.augment.views import to_pixels
 from styleprint.method.style.content import ContentSource
 from styleprint.method.style.descriptors import pretrained_textures
 from styleprint.method.style.textures import Textures
+from styleprint.runtime.fidelity import fidelity
+from styleprint.runtime.trial import name_of
 from styleprint.training.launch import train_in_processes
 from styleprint.training.runs.checkpoint import load_tensors
 from styleprint.training.runs.recipes import load_config
 from styleprint.training.runs.run import Run
+from styleprint.training.stages import engines
 from styleprint.training.stages.sequence import train_through
 from styleprint.training.stages.style import load_networks
 from tests.support import picture_scores, run, stored_styles
@@ -104,3 +107,15 @@ def test_two_ranks_learn_the_style_from_a_stream(shards, files, plain_scores, tm
     assert "All 2 ranks hold equal cvae weights" in capfd.readouterr().err
     styles = load_networks(Run(tmp_path)).style(to_pixels(torch.from_numpy(read_pictures(files, SPEC))))
     assert 1 - picture_scores(dict(zip(files, np.asarray(styles), strict=True)))[1] < (1 - plain_scores[1]) / 2
+
+
+def test_the_frozen_pass_on_an_engine_gives_the_vectors_that_embedding_would(shards, files, tmp_path, monkeypatch):
+    monkeypatch.setattr(engines, "LEAST_PIXELS", 0)
+    remembered = train_through("cvae", Run(tmp_path), load_config("photos", QUICK), shards)
+    images = read_pictures(files, SPEC)
+    known = images[[name_of(image) in remembered for image in images]][:64]
+    with torch.no_grad():
+        exact = load_networks(Run(tmp_path)).style(to_pixels(torch.from_numpy(known))).numpy()
+    assert (
+        len(known) == 64 and fidelity(exact, np.stack([remembered[name_of(image)] for image in known])).movement < 0.1
+    )

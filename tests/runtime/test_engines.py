@@ -21,7 +21,7 @@ from styleprint.runtime.fidelity import fidelity
 from styleprint.runtime.general.folder import GENERAL, general_folder
 from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import Graph
-from styleprint.runtime.trial import SPOT_CHECK_EVERY, OnTrial
+from styleprint.runtime.trial import SPOT_CHECK_EVERY, OnTrial, name_of
 from tests.support import stored_styles, write
 
 needs_bf16 = pytest.mark.skipif(bool(open_vino.bf16_obstacle()), reason="needs OpenVINO, and a CPU with bf16")
@@ -109,6 +109,15 @@ def test_copies_of_one_image_do_not_decide_the_trial(monkeypatch, tmp_path):
     encoder = encoder_with(monkeypatch, tmp_path, lambda rows: rows + 0.25)
     encoder(some_images(40).repeat(40, axis=0))
     assert encoder.engine == "fast"
+
+
+@pytest.mark.parametrize(("error", "used"), [(0.5, True), (50, False)])
+def test_remembered_vectors_are_used_only_if_they_are_right(error, used, monkeypatch, tmp_path):
+    encoder, images = encoder_with(monkeypatch, tmp_path, lambda rows: rows), some_images(40)
+    expected = images.reshape(-1, 4).astype(np.float32)
+    encoder.remember({name_of(image): image.ravel().astype(np.float32) + error for image in images[::2]})
+    expected[::2] += error * used
+    assert np.array_equal(encoder(images), expected)
 
 
 def test_a_card_that_the_library_cannot_use_costs_one_line_and_leaves_stdout_alone(card, files, capsys):

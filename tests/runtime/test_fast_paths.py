@@ -1,5 +1,7 @@
 """The paths that a GPU takes, as far as a CPU can run them."""
 
+import itertools
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,7 +10,7 @@ from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
 from styleprint.images.pictures import read_pictures
 from styleprint.images.spec import ImageSpec
-from styleprint.runtime.device_jpegs import DeviceJpegs, is_plain_jpeg
+from styleprint.runtime.device_jpegs import MOST_FAILURES, DeviceJpegs, JpegsOnTrial, plain_size
 from styleprint.runtime.engines import table
 from styleprint.runtime.fidelity import fidelity
 from styleprint.runtime.model import Model
@@ -45,13 +47,13 @@ def jpegs():
 
 
 def test_only_plain_jpegs_may_be_decoded_on_the_device():
-    assert list(map(is_plain_jpeg, jpegs())) == [True, False, False, False, False]
+    assert list(map(plain_size, jpegs())) == [(256, 384), None, None, None, None]
 
 
-@pytest.mark.parametrize("fit", ["crop", "stretch"])
-def test_the_device_pipeline_gives_nearly_the_ordinary_readers_pixels(fit):
+@pytest.mark.parametrize(("fit", "channels"), [("crop", 3), ("stretch", 3), ("pad", 1)])
+def test_the_device_pipeline_gives_nearly_the_ordinary_readers_pixels(fit, channels):
     pytest.importorskip("nvidia.dali", reason="needs the gpu-decode extra")
-    spec = ImageSpec(size=32, channels=3, fit=fit)
+    spec = ImageSpec(size=32, channels=channels, fit=fit)
     ((place, image),) = DeviceJpegs(spec, "cpu").read(jpegs()[::-1]).items()
     assert place == 4 and np.abs(image.astype(int) - spec.read(jpegs()[0])).mean() < 2
 
@@ -59,9 +61,38 @@ def test_the_device_pipeline_gives_nearly_the_ordinary_readers_pixels(fit):
 def test_files_that_the_device_leaves_go_to_the_ordinary_reader(model, tmp_path):
     class Device:
         def read(self, files):
-            return {place: model.spec.read(data) for place, data in enumerate(files) if is_plain_jpeg(data)}
+            return {place: model.spec.read(data) for place, data in enumerate(files) if plain_size(data)}
 
     for number, data in enumerate(jpegs()):
         write(tmp_path / "images" / f"{number}.jpg", data)
     counts = embed_collection(model, FolderSource(tmp_path / "images"), tmp_path / "out", jpegs=Device())
     assert counts == {"embedded": 4, "failed": 1}
+
+
+class PretendDevice:
+    spec = ImageSpec(size=4, channels=1)
+
+    def __init__(self, change):
+        self.change = change
+
+    def read(self, files):
+        return {place: self.change(self.spec.read(data)) for place, data in enumerate(files)}
+
+
+def on_trial(change):
+    files = [encoded(noise(seed, 4, 4)) for seed in range(20 * (MOST_FAILURES + 1))]
+    decoder = JpegsOnTrial(PretendDevice(change), lambda images: images.reshape(len(images), -1).astype(np.float32))
+    return [len(decoder.read(files[start : start + 20])) for start in range(0, len(files), 20)]
+
+
+@pytest.mark.parametrize(("change", "why"), [(lambda image: image // 2, "vectors move"), (lambda _: [][0], "index")])
+def test_a_device_decoder_that_fails_or_disagrees_is_not_used(change, why, capsys):
+    assert not any(on_trial(change))
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Decoding on the CPU") and why in line
+
+
+def test_a_device_decoder_takes_over_after_its_trial_and_outlives_one_bad_file(capsys):
+    calls = itertools.count()
+    assert on_trial(lambda image: [][0] if next(calls) == 45 else image) == [0, 20, 0, 20]
+    assert not capsys.readouterr().err

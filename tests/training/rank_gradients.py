@@ -9,8 +9,10 @@ from styleprint.method.gather import gather
 from styleprint.method.objectives.hsic import hsic
 from styleprint.method.objectives.methods import METHODS
 from styleprint.method.objectives.moco import info_nce
+from styleprint.training import faster
 from styleprint.training.cluster import Cluster
 from styleprint.training.runs.recipes import load_config
+from styleprint.training.step import Step
 
 cluster = Cluster("fp32")
 torch.manual_seed(0)
@@ -67,6 +69,13 @@ results["keys"] = moco.keys(many.chunk(cluster.world)[cluster.rank])
 dealt, made = map(gather, seen[0])
 results["dealt"] = torch.cdist(dealt.flatten(1), many.flatten(1)).argmin(dim=1)
 results["made"] = F.normalize(made)
+# Compiling goes wrong on the second rank alone.
+faster.compile_obstacle = lambda _: None
+faster.compiled = lambda model: lambda batch: {"loss": model(batch)["loss"] + 5 * cluster.rank}
+step = Step(moco := moco_of(32), cluster, compiled=True)
+plain = step.advance
+step({"image": torch.randint(256, (32 // cluster.world, 32, 32, 1), dtype=torch.uint8)})
+results["after a trial"] = {"plain": step.advance is plain, "equal": cluster.weights_agree(moco)}
 if cluster.main:
     torch.save(results, sys.argv[1])
 cluster.close()

@@ -25,6 +25,7 @@ def test_two_ranks_give_one_ranks_gradients(tmp_path):
     assert torch.allclose(one["small batch"], two["small batch"], rtol=1e-4)
     assert sorted(two["dealt"].tolist()) == list(range(32)) and two["dealt"][:16].max() >= 16
     assert torch.allclose(two["keys"][two["dealt"]], two["made"])
+    assert two["after a trial"] == {"plain": True, "equal": True} and not one["after a trial"]["plain"]
 
 
 def test_two_launchers_as_two_machines_train_both_stages_from_a_stream(shape_shards, tmp_path):

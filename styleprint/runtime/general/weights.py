@@ -16,12 +16,14 @@ from styleprint.base.cache import cache_folder
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.data.remote import reason_of, storage_options
+from styleprint.runtime.engines.table import HALF
 
 Arrays: TypeAlias = dict[str, Vectors]
 
 SHIPPED = Path(__file__).parent
 FUSION = "fusion.npz"
 GRAPH = "style_encoder.onnx"
+HALF_GRAPH = f"style_encoder{HALF}"
 EXTERNAL = "style_encoder.weights"
 VGG_FILE = "timm/vgg16.tv_in1k/resolve/main/model.safetensors"
 VGG_LAYERS = {0: (64, 3), 2: (64, 64), 5: (128, 64), 7: (128, 128), 10: (256, 128)}  # place -> channels out, in

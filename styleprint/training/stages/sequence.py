@@ -12,6 +12,7 @@ from styleprint.data.examples import examples_in
 from styleprint.data.known import prepare
 from styleprint.data.labels.examples import Examples
 from styleprint.method.config import Config
+from styleprint.runtime.trial import Remembered
 from styleprint.training.budget import LEAST_SHARE, stage_seconds
 from styleprint.training.cluster import Cluster
 from styleprint.training.data.dataset import Dataset, Splits, open_splits
@@ -24,11 +25,11 @@ from styleprint.training.stages.style import style_job
 JOBS = {"contrastive": contrastive_job, "cvae": style_job}
 
 
-def train_stage(stage: StageName, run: Run, config: Config, data: Dataset, cluster: Cluster) -> None:
+def train_stage(stage: StageName, run: Run, config: Config, data: Dataset, cluster: Cluster) -> Remembered:
     cluster.on_main(lambda: run.tidy(stage))
     if cluster.on_main(run.weights(stage).exists):
         cluster.say(f"The {stage} stage of {run.folder} is already done.")
-        return
+        return {}
     began, resumed = time.monotonic(), cluster.on_main(lambda: run.started(stage))
     budget = stage_seconds(config, stage, cluster.on_main(run.record)["seconds_spent"])
     torch.manual_seed(config.seed)
@@ -44,6 +45,7 @@ def train_stage(stage: StageName, run: Run, config: Config, data: Dataset, clust
     found = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
     cluster.say(f"Trained the {stage} stage in {seconds:.0f} s. On {data.splits.held_out_name} images: {found}.")
     cluster.accelerator.free_memory()
+    return job.styles()
 
 
 def find_data(run: Run, shards: str | None) -> tuple[str, Splits]:
@@ -55,8 +57,13 @@ def find_data(run: Run, shards: str | None) -> tuple[str, Splits]:
     return location, open_splits(location)
 
 
-def train_through(last: StageName, run: Run, config: Config, shards: str | None, table: Path | None = None) -> None:
-    """Train, or resume, each stage up to `last`, then steer by the `table` of examples. Every rank calls this."""
+def train_through(
+    last: StageName, run: Run, config: Config, shards: str | None, table: Path | None = None
+) -> Remembered:
+    """Train, or resume, each stage up to `last`, then steer by the `table` of examples. Every rank calls this.
+
+    Returns the job's `styles`, which are from before the steering.
+    """
     cluster = Cluster(config.precision)
     examples: list[Examples] = []  # on the first rank alone
     with ExitStack() as stack:
@@ -77,8 +84,8 @@ def train_through(last: StageName, run: Run, config: Config, shards: str | None,
             cluster.on_main(data.check_variety)
         if not config.content.source:
             train_stage("contrastive", run, config, data, cluster)
-        if last == "cvae":
-            train_stage("cvae", run, config, data, cluster)
+        styles = train_stage("cvae", run, config, data, cluster) if last == "cvae" else {}
         if table:
             cluster.on_main(lambda: steer(run, examples[0]))
     cluster.close()
+    return styles

@@ -15,7 +15,7 @@ from styleprint.data.loading import Loaded
 from styleprint.method.augment.views import resized, to_images, to_pixels
 from styleprint.method.batch import Batch, under
 from styleprint.method.config import Config, Cvae
-from styleprint.method.objectives.cvae import ConditionalVae, step_pixels
+from styleprint.method.objectives.cvae import ConditionalVae, refitted_views, step_pixels
 from styleprint.method.style.content import ContentPlan, ContentSource
 from styleprint.method.style.descriptors import Measure, fit_measure
 from styleprint.method.style.examples import keep_examples
@@ -27,8 +27,11 @@ from styleprint.training.loop import Job
 from styleprint.training.runs.checkpoint import load_tensors
 from styleprint.training.runs.run import Run
 from styleprint.training.stages.content import from_labels, open_content
+from styleprint.training.stages.engines import move_to_engine, remembered_styles
 from styleprint.training.stages.monitors import CvaeMonitor, sample_size
 from styleprint.training.sweep import over_chunks
+
+REFIT_VIEWS = 16_384  # at least, over all images
 
 
 def style_job(run: Run, config: Config, data: Dataset, cluster: Cluster) -> Job:
@@ -42,10 +45,13 @@ def style_job(run: Run, config: Config, data: Dataset, cluster: Cluster) -> Job:
 
     # Without a trained backbone a step needs so little of an image that the givens of a stream fit in memory too.
     cached = not settings.augment and (data.fits_in_memory(config.image) or not settings.network)
+    described = []
     if cached:
         rest = data.beyond(bank, config.image, settings.steps * settings.batch_size)
         columns = with_givens(prepared, reference | observed, rest, config, cluster)
+        columns |= refit_givens(prepared, columns["image"], config, cluster)
         feed = data.resident(columns, settings.batch_size, len(bank.unreadable))
+        described.append({"image": reference["image"], "descriptor": columns["descriptor"]})
     else:
         feed = data.feed(config.image, settings.batch_size, content.vocabulary)
 
@@ -56,8 +62,11 @@ def style_job(run: Run, config: Config, data: Dataset, cluster: Cluster) -> Job:
     monitor = None
     if cluster.main:
         monitor = CvaeMonitor(networks, data.held_out_sample(config.image, monitored), config, cluster)
+        described.append({"image": monitor.sample["image"], "descriptor": monitor.sample["described"]})
     kept = {f"examples/{name}": tensor for name, tensor in examples.items()}
-    return Job(run, "cvae", config, settings, objective, feed, monitor, kept)
+    return Job(
+        run, "cvae", config, settings, objective, feed, monitor, kept, lambda: remembered_styles(networks, *described)
+    )
 
 
 def within_passes(settings: Cvae, data: Dataset, cluster: Cluster) -> Cvae:
@@ -84,9 +93,11 @@ def prepare_or_restore(
     if checkpoints := cluster.on_main(lambda: run.checkpoints("cvae")):  # a new fit may differ on other hardware
         stored = under("model/networks.prepared.", load_tensors(checkpoints[-1])[0])
         prepared = cluster.place(restore(config, content, stored))
+        move_to_engine(prepared.measure, reference["image"], config, cluster)
         return prepared, observe_all(content, prepared.measure, reference, config, cluster)
     name = config.cvae.anchor.descriptor
     measure = cluster.shared(fit_measure(name, config.image, reference["image"])) if name else None
+    move_to_engine(measure, reference["image"], config, cluster)
     observed = observe_all(content, measure, reference, config, cluster)
     return cluster.shared(prepare(config.cvae, content, measure, observed)), observed
 
@@ -124,6 +135,18 @@ def with_givens(prepared: Prepared, seen: Batch, rest: Iterable[Loaded], config:
         columns = as_batch(loaded, prepared.content.vocabulary)
         parts.append(over_chunks(kept, columns, cluster.device) | sweep(prepared, columns, config, cluster))
     return joined(parts)
+
+
+def refit_givens(prepared: Prepared, images: Tensor, config: Config, cluster: Cluster) -> Batch:
+    settings, descriptor = config.cvae, prepared.descriptor
+    views = -(-REFIT_VIEWS // len(images))
+    drawn = settings.refit * settings.steps * settings.batch_size  # if that is less, each step makes its own
+    if not (descriptor and settings.network) or settings.variation or drawn < views * len(images):
+        return {}
+    torch.manual_seed(config.seed)
+    return over_chunks(
+        lambda chunk: refitted_views(chunk["image"], descriptor, views), {"image": images}, cluster.device
+    )
 
 
 def joined(parts: list[Batch]) -> Batch:
