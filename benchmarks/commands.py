@@ -5,7 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 
 class Outcome(NamedTuple):
@@ -18,10 +19,12 @@ def command(module: str, *arguments: object) -> list[str]:
     return [sys.executable, "-m", module, *map(str, arguments)]
 
 
-def timed(module: str, *arguments: object) -> Outcome:
+def timed(module: str, *arguments: object, code: Path | None = None) -> Outcome:
+    """`code` is the checkout of another commit."""
+    elsewhere: dict[str, Any] = {"cwd": code, "env": os.environ | {"PYTHONPATH": str(code)}} if code else {}
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         began = time.monotonic()
-        process = subprocess.Popen(command(module, *arguments), stdout=stdout, stderr=stderr)
+        process = subprocess.Popen(command(module, *arguments), stdout=stdout, stderr=stderr, **elsewhere)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.monotonic() - began, status
         for file in (stdout, stderr):

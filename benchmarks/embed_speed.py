@@ -1,86 +1,64 @@
-"""The whole embed command, from files to Parquet, beside the usual script at its best settings."""
+"""The whole embed command, from files to Parquet, and the usual script at its best settings."""
 
 import shutil
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
-import torch
 from PIL import Image
 
 from benchmarks.commands import timed
-from benchmarks.models import trained
-from benchmarks.workspace import Workspace, print_table
+from benchmarks.workspace import Workspace
 from styleprint.base.atomic import replacing
-from styleprint.base.parallel import usable_cores
-from styleprint.training.export.folder import export_run
 
 # Speed does not depend on the weights, so a few steps are enough.
 BRIEF = [
-    "--contrastive.steps=2",
-    "--cvae.steps=20",
-    "--contrastive.batch_size=4",
-    "--cvae.batch_size=4",
-    "--cvae.bank=256",
+    *("--contrastive.steps=2", "--contrastive.batch_size=4", "--memory_mb=0"),
+    *("--cvae.steps=20", "--cvae.batch_size=4", "--cvae.bank=256"),
 ]
-# name -> recipe, images
-ROWS = {
-    "resnet50-imagenet": ("paper/imagenette", "imagenet"),
-    "resnet50-12mp": ("paper/imagenette", "12mp"),
-    "viewpoint-imagenet": ("viewpoint", "imagenet"),
-    "photos-imagenet": ("photos", "imagenet"),
-    "handwriting-png": ("handwriting", "png"),
-    "glyphs-png": ("glyphs", "png"),
-}
 
 
-def images(space: Workspace, kind: str) -> Path:
-    """The 200 photos repeated; some of them enlarged to 4000 x 3000; or the 41,230 glyphs."""
-    if kind == "png":
-        return space.images("glyphs")
-    scale = 50 if torch.cuda.is_available() else 1
-    folder, photos = space.folder / "images" / f"timing-{kind}", sorted(space.images("photos").glob("**/*.JPEG"))
-    if not folder.exists():
-        with replacing(folder) as temporary:
-            (first := temporary / "0").mkdir(parents=True)
-            for photo in photos:
-                if kind == "12mp":
-                    Image.open(photo).convert("RGB").resize((4000, 3000)).save(first / photo.name, quality=92)
-                else:
-                    shutil.copy(photo, first)
-            for copy in range(1, scale if kind == "12mp" else 5 * scale):
-                shutil.copytree(first, temporary / str(copy), copy_function=lambda a, b: Path(b).hardlink_to(a))
-    return folder
+class Embedding(NamedTuple):
+    recipe: str
+    kind: str  # `imagenet`: the 200 photos, repeated; `12mp`: those enlarged to 4000 x 3000; `png`: the glyphs
+    files: int
 
+    def images(self, space: Workspace) -> Path:
+        if self.kind == "png":
+            return space.images("glyphs")
+        folder = space.folder / "images" / f"timing-{self.kind}-{self.files}"
+        if not folder.exists():
+            with replacing(folder) as temporary:
+                (first := temporary / "0").mkdir(parents=True)
+                for photo in (photos := sorted(space.images("photos").glob("**/*.JPEG"))[: self.files]):
+                    if self.kind == "12mp":
+                        Image.open(photo).convert("RGB").resize((4000, 3000)).save(first / photo.name, quality=92)
+                    else:
+                        shutil.copy(photo, first)
+                for copy in range(1, self.files // len(photos)):
+                    shutil.copytree(first, temporary / str(copy), copy_function=lambda a, b: Path(b).hardlink_to(a))
+        return folder
 
-def row(space: Workspace, name: str) -> list[str]:
-    recipe, kind = ROWS[name]
-    shards = space.shards("glyphs" if kind == "png" else "eth80")
-    run = trained(space, f"timing-{recipe.replace('/', '-')}", shards, recipe, [*BRIEF, "--memory_mb=0"])
-    export_run(run, run.folder / "model")
-    folder, cores = images(space, kind), usable_cores()
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    with tempfile.TemporaryDirectory() as out:
-        seconds = timed(
-            "infer.embed", "--images", folder, "--model", run.folder / "model", "--out", f"{out}/all"
-        ).seconds
-        cells = [name, f"{len(files):,}", f"{len(files) / seconds:,.0f}"]
-        for precision in ("fp32", "fp16" if torch.cuda.is_available() else "bf16"):
-            script = ["benchmarks.peers.usual_script", folder, run.folder, f"{out}/script.parquet", precision]
-            best = min(
-                timed(*script, workers).seconds for workers in ([cores] if torch.cuda.is_available() else [0, cores])
-            )
-            cells.append(f"{len(files) / best:,.0f} ({best / seconds:.1f}x)")
-        Path(out, "one").mkdir()
-        shutil.copy(files[0], f"{out}/one")
-        one = timed("infer.embed", "--images", f"{out}/one", "--model", run.folder / "model", "--out", f"{out}/first")
-    return [*cells, f"{one.seconds:.2f} s"]
+    def run(self, space: Workspace) -> Path:
+        run = space.folder / "runs" / f"timing-{self.recipe.replace('/', '-')}"
+        if not (run / "model").exists():
+            shards = space.shards("glyphs" if self.kind == "png" else "eth80")
+            timed("train.cvae", "--config", self.recipe, "--shards", shards, "--run", run, *BRIEF)
+            timed("export.onnx", "--run", run)
+        return run
 
+    def seconds(self, space: Workspace, *options: str) -> float:
+        inputs = "--images", self.images(space), "--model", self.run(space) / "model"
+        with tempfile.TemporaryDirectory() as out:
+            return timed("infer.embed", *inputs, "--out", out, *options).seconds
 
-def main() -> None:
-    space = Workspace(__doc__, *ROWS)
-    header = ["images per second", "files", "ours", "script in fp32", "script in half precision", "one image"]
-    print_table(header, (row(space, name) for name in space.names))
+    def ours(self, space: Workspace, *options: str) -> float:
+        return self.files / self.seconds(space, *options)
 
+    def script_seconds(self, space: Workspace, script: str, precision: str, workers: list[int]) -> float:
+        with tempfile.TemporaryDirectory() as out:
+            arguments = self.images(space), self.run(space), f"{out}/script.parquet", precision
+            return min(timed(f"benchmarks.peers.{script}", *arguments, count).seconds for count in workers)
 
-if __name__ == "__main__":
-    main()
+    def script(self, space: Workspace, script: str, precision: str, workers: list[int]) -> float:
+        return self.files / self.script_seconds(space, script, precision, workers)

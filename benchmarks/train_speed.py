@@ -1,33 +1,17 @@
-"""The training commands, from shards, beside lightly and beside a plain PyTorch statement of the CVAE."""
+"""The training commands, from shards; lightly; and a plain PyTorch statement of the CVAE."""
 
-import json
 import tempfile
 from pathlib import Path
-from statistics import harmonic_mean, mean
+from statistics import harmonic_mean
+from typing import NamedTuple
 
-import torch
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from benchmarks.commands import timed
-from benchmarks.workspace import Workspace, print_table
+from benchmarks.workspace import Workspace
 from styleprint.base.atomic import replacing
-from styleprint.base.parallel import usable_cores
 
-# name -> stage, network, side, steps
-CPU_ROWS = {
-    "moco-small-32": ("contrastive", "small", 32, 40),
-    "cvae-small-32": ("cvae", "small", 32, 40),
-    "moco-resnet18-32": ("contrastive", "resnet18", 32, 12),
-    "cvae-resnet18-32": ("cvae", "resnet18", 32, 12),
-}
-GPU_ROWS = {
-    "moco-resnet50-224": ("contrastive", "resnet50", 224, 200),
-    "moco-resnet18-128": ("contrastive", "resnet18", 128, 200),
-    "moco-resnet18-32": ("contrastive", "resnet18", 32, 400),
-    "cvae-resnet50-224": ("cvae", "resnet50", 224, 200),
-    "cvae-resnet18-32": ("cvae", "resnet18", 32, 400),
-}
 PEERS = {"contrastive": "benchmarks.peers.lightly_moco", "cvae": "benchmarks.peers.plain_cvae"}
 
 
@@ -43,46 +27,30 @@ def imagenette_at(space: Workspace, side: int) -> Path:
     return folder
 
 
-def ours(stage: str, shards: Path, overrides: list[str]) -> tuple[float, float]:
-    """Images per second and the wait for data, from the later half of the run's own log."""
-    with tempfile.TemporaryDirectory() as run:
-        timed(f"train.{stage}", "--config", "imagenet", "--shards", shards, "--run", run, *overrides)
-        log = EventAccumulator(f"{run}/tensorboard/{stage}").Reload()
-        speeds, waits = (
-            [e.value for e in log.Scalars(f"{stage}/{tag}")][2:] for tag in ("images_per_second", "data_wait_share")
-        )
-        return harmonic_mean(speeds), mean(waits)
+class Training(NamedTuple):
+    stage: str
+    network: str
+    side: int
+    steps: int
+    batch: int = 256
 
+    def overrides(self) -> list[str]:
+        keys = {"image.size": self.side, "contrastive.source_size": self.side, "contrastive.steps": 1}
+        for stage in PEERS:
+            keys |= {f"{stage}.network": self.network, f"{stage}.batch_size": self.batch}
+        keys |= {f"{self.stage}.steps": self.steps, f"{self.stage}.log_every": self.steps // 4}
+        return [f"--{key}={value}" for key, value in keys.items()]
 
-def row(space: Workspace, name: str, stage: str, network: str, side: int, steps: int) -> list[str]:
-    images, shards = imagenette_at(space, side), space.folder / "shards" / f"imagenette-{side}"
-    timed("shards.pack", "--images", images, "--out", shards)
-    on_gpu = torch.cuda.is_available()
-    keys = {
-        "image.size": side,
-        "contrastive.source_size": side,
-        "contrastive.network": network,
-        "cvae.network": network,
-    }
-    keys |= {"contrastive.steps": 1, f"{stage}.steps": steps, f"{stage}.log_every": steps // 4}
-    # A GPU run of real length compiles by default.
-    overrides = [f"--{key}={value}" for key, value in keys.items()] + ["--compile=true"] * on_gpu
-    choices = [usable_cores() - 1] if on_gpu else [0, usable_cores()]
-    peers = [json.loads(timed(PEERS[stage], images, workers, "imagenet", *overrides).stdout) for workers in choices]
-    peer = max(peers, key=lambda result: result["images_per_second"])
-    cells = [name, f"{peer['images_per_second']:,.0f} ({peer['data_wait_share']:.0%})"]
-    for memory in ([], ["--memory_mb=0"]):
-        speed, wait = ours(stage, shards, overrides + memory)
-        cells += [f"{speed:,.0f} ({wait:.0%})", f"{speed / peer['images_per_second']:.1f}x"]
-    return cells
+    def ours(self, space: Workspace, *options: str) -> float:
+        """Images per second, from the later half of the run's own log."""
+        stage, shards = self.stage, space.folder / "shards" / f"imagenette-{self.side}"
+        timed("shards.pack", "--images", imagenette_at(space, self.side), "--out", shards)
+        with tempfile.TemporaryDirectory() as run:
+            timed(f"train.{stage}", "--config=imagenet", "--shards", shards, "--run", run, *self.overrides(), *options)
+            log = EventAccumulator(f"{run}/tensorboard/{stage}").Reload()
+            return harmonic_mean([event.value for event in log.Scalars(f"{stage}/images_per_second")][2:])
 
-
-def main() -> None:
-    rows = GPU_ROWS if torch.cuda.is_available() else CPU_ROWS
-    space = Workspace(__doc__, *rows)
-    header = ["images per second (waiting for data)", "peer", "ours", "ratio", "ours, streaming", "ratio"]
-    print_table(header, (row(space, name, *rows[name]) for name in space.names))
-
-
-if __name__ == "__main__":
-    main()
+    def peer(self, space: Workspace, workers: list[int]) -> float:
+        images = imagenette_at(space, self.side)
+        outcomes = (timed(PEERS[self.stage], images, count, "imagenet", *self.overrides()) for count in workers)
+        return max(float(outcome.stdout) for outcome in outcomes)

@@ -1,6 +1,5 @@
 """Timing a peer's training loop once it is warm."""
 
-import json
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,18 +9,14 @@ from torch.utils.data import DataLoader, Dataset, RandomSampler
 
 
 def time_loop(dataset: Dataset[Any], step: Callable[[Any], float], batch: int, steps: int, workers: int) -> None:
-    """Print images per second and the share of the time spent waiting for data, over the later half of the steps."""
+    """Print images per second over the later half of the steps."""
     sampler = RandomSampler(dataset, replacement=True, num_samples=batch * (steps + 4 * workers))  # type: ignore[arg-type]
     batches = iter(
         DataLoader(dataset, batch, sampler=sampler, num_workers=workers, pin_memory=torch.cuda.is_available())
     )
     for _ in range(steps // 2):
         step(next(batches))
-    began, waited = time.monotonic(), 0.0
+    began = time.monotonic()
     for _ in range(steps // 2):
-        asked = time.monotonic()
-        images = next(batches)
-        waited += time.monotonic() - asked
-        step(images)
-    seconds = time.monotonic() - began
-    print(json.dumps({"images_per_second": batch * (steps // 2) / seconds, "data_wait_share": waited / seconds}))
+        step(next(batches))
+    print(batch * (steps // 2) / (time.monotonic() - began))
