@@ -24,12 +24,15 @@ def print_files(collection: Collection, labeller: Labeller, arguments: argparse.
     from styleprint.collection.labels import Labels
     from styleprint.report.assignments import list_files
 
-    current, count = Current(collection), 0
+    current, count, broken = Current(collection), 0, 0
     for name in list_files(current, Labels(collection, labeller), arguments.clusters, arguments.group, arguments.where):
-        print(name)
-        count += 1
+        if "\n" in name or "\r" in name:  # it would be read as two other names
+            broken += 1
+        else:
+            print(name)
+            count += 1
     current.say_left_out()
-    say(f"Listed {count:,} of {len(current):,} images.")
+    say(f"Listed {count:,} of {len(current):,} images{f', without {broken:,} names with a line break' * bool(broken)}.")
 
 
 def write_page(collection: Collection, labeller: Labeller, arguments: argparse.Namespace) -> None:

@@ -61,10 +61,15 @@ def mosaic(cells: Pixels, columns: int) -> Pixels:
     return picture
 
 
-def pins(groups: Indices, columns: int) -> dict[int, int]:
-    """For each of the cells' `groups`, which count from 1, the cell that lies deepest inside it."""
-    grid, found = np.pad(as_grid(groups, columns), 1), {}
+def pins(groups: Indices, columns: int) -> list[tuple[int, int]]:
+    """Group and cell: the deepest inside each large piece of the cells' `groups`, which count from 1."""
+    grid, found = np.pad(as_grid(groups, columns), 1), []
     for group in np.unique(groups).tolist():
-        depths = cv2.distanceTransform((grid == group).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-        found[group] = int(depths.argmax())
+        inside = (grid == group).astype(np.uint8)
+        depths = cv2.distanceTransform(inside, cv2.DIST_L2, 3)[1:-1, 1:-1]
+        pieces: Any = cv2.connectedComponents(inside, connectivity=4)[1][1:-1, 1:-1]
+        sizes = np.bincount(pieces[pieces > 0])
+        found += [
+            (group, int((depths * (pieces == piece)).argmax())) for piece in np.flatnonzero(sizes > sizes.max() / 5)
+        ]
     return found

@@ -9,6 +9,7 @@ import { ranking } from "report/likeness.js";
 const HITS = 50;
 
 const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const asQuery = (row) => (data.paths[row].includes("\\x") ? data.paths[row] : fullName(row)); // if it is not UTF-8
 const sorted = (key) => allRows.toSorted((a, b) => key(a) - key(b));
 
 export function rowsInBox(box) {
@@ -24,7 +25,7 @@ function like(params) {
   if (!wanted.length) return undefined;
   const distances = ranking(wanted, unwanted);
   const limit = Math.max(Number(params.get("hits")), 0) || HITS;
-  const named = (option, rows) => (rows.length ? ` ${option} ${rows.map(fullName).map(quoted).join(" ")}` : "");
+  const named = (option, rows) => (rows.length ? ` ${option} ${rows.map(asQuery).map(quoted).join(" ")}` : "");
   const examples = wanted.length > 1 ? `what these ${wanted.length} have in common` : "this image";
   return {
     name: "more-like-these",
