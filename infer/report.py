@@ -1,6 +1,7 @@
 """Write one offline HTML report on a collection's styles, and a table of its groups beside it."""
 
 import argparse
+import signal
 from pathlib import Path
 
 from styleprint.base.atomic import replacing_together, sole_writer
@@ -24,8 +25,10 @@ def print_files(collection: Collection, labeller: Labeller, arguments: argparse.
     from styleprint.collection.labels import Labels
     from styleprint.report.assignments import list_files
 
-    current, count, broken = Current(collection), 0, 0
-    for name in list_files(current, Labels(collection, labeller), arguments.clusters, arguments.group, arguments.where):
+    current, labels, count, broken = Current(collection), Labels(collection, labeller), 0, 0
+    names = list_files(current, labels, arguments.clusters, arguments.group, arguments.where)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a reader such as head may stop early
+    for name in names:
         if "\n" in name or "\r" in name:  # it would be read as two other names
             broken += 1
         else:

@@ -11,6 +11,7 @@ from styleprint.base.neighbours import k_means, nearest, settled
 MOST = 16
 FEWEST_MEMBERS = 8  # on average
 WORTH = 0.035  # the share of the variance that each further cluster must explain
+ROUNDING = 1e-3  # copies of one image differ by less than this share of their vector
 RESAMPLES = 5
 FITTED_ON = 10_000
 TREE_ROWS = 1500  # Ward's tree takes time and memory by their square
@@ -72,7 +73,7 @@ def find_clusters(vectors: Vectors, count: int | None = None) -> Clusters:
     mean = vectors.mean(axis=0)
     vectors = vectors - mean  # distances come from dot products, which lose digits far from the origin
     most = min(count or min(MOST, len(vectors) // FEWEST_MEMBERS), len(np.unique(vectors, axis=0)))
-    if most < 2:
+    if most < 2 or vectors.var(axis=0).sum() <= np.square(ROUNDING * mean).sum():
         return Clusters(mean[None], np.ones(1, np.float32))
     tried = fitted_centres(vectors, [most] if count else range(2, most + 1))
     price = WORTH * vectors.var(axis=0).sum()

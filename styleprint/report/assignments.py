@@ -39,10 +39,13 @@ def list_files(
     known = labels.of([]).column_names
     if unknown := [name for name, _ in where if name not in known]:
         raise UserError(f"there is no label {unknown[0]}. The labels are: {', '.join(known) or 'none'}.")
-    for rows in place_all(current, centres).to_batches():
+
+    def chosen(rows: Any) -> list[str]:
         paths = rows["path"].to_pylist()
         kept, values = (rows["group"].to_numpy() == group) | (group is None), labels.of(paths)
         for name, value in where:
             kept &= [own == value for own in values[name].to_pylist()]
-        chosen = (paths[row] for row in np.flatnonzero(kept))
-        yield from map(collection.location if in_folder(collection) else as_name, chosen)
+        return [paths[row] for row in np.flatnonzero(kept)]
+
+    paths = itertools.chain.from_iterable(map(chosen, place_all(current, centres).to_batches()))
+    return map(collection.location if in_folder(collection) else as_name, paths)

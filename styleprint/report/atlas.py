@@ -27,7 +27,10 @@ def features_of(styles: Vectors, groups: Indices) -> Vectors:
 def surroundings(values: Vectors, columns: int, reach: float) -> Vectors:
     """Each cell's weighted mean of those about it. The last row may be short."""
     grid = as_grid(np.pad(values, ((0, 0), (0, 1)), constant_values=1), columns)
-    blurred = cv2.GaussianBlur(grid, (0, 0), reach, borderType=cv2.BORDER_CONSTANT).reshape(-1, grid.shape[2])
+    steps = np.arange(columns, dtype=np.float32)
+    gaps = np.abs(steps[:, None] - steps) / reach
+    weights = np.exp(-(gaps**2) / 2, dtype=np.float32) * (gaps < 4)  # tiny floats would be slow
+    blurred = np.tensordot(weights[: len(grid), : len(grid)], weights @ grid, 1).reshape(-1, grid.shape[2])
     means: Any = blurred[: len(values), :-1] / blurred[: len(values), -1:]
     return means
 

@@ -12,7 +12,7 @@ from styleprint.answers.groups import Group
 COLOURS = 12  # in base.css
 COMMON = 0.25  # of a group, from which a label's value is named beside it
 TRUST: dict[Level, str] = {
-    "good": "These findings can be trusted",
+    "good": "The model passes every check on these images",
     "care": "Use these findings with care",
     "bad": "Do not trust these findings",
     "none": "There are too few images to check these findings",

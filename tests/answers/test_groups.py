@@ -3,6 +3,8 @@ import pytest
 from PIL import Image
 
 from styleprint.analysis.clusters import assign, find_clusters
+from styleprint.analysis.group_names import name_groups
+from styleprint.analysis.traits import TRAITS
 from styleprint.answers.groups import find_groups
 from styleprint.answers.sample import Current
 from styleprint.base.errors import UserError
@@ -26,7 +28,23 @@ def test_each_look_becomes_one_group_however_many_and_unequal_they_are(sizes):
 
 
 def test_vectors_that_do_not_differ_are_one_group_whatever_is_asked_for():
-    assert [len(find_clusters(np.ones((50, 8), np.float32), count).centres) for count in (None, 1, 5)] == [1, 1, 1]
+    copies = np.random.default_rng(0).normal(1, 1e-6, (50, 8)).astype(np.float32)
+    assert [len(find_clusters(copies, count).centres) for count in (None, 1, 5)] == [1, 1, 1]
+
+
+def test_a_group_is_named_by_its_kind_and_by_what_sets_it_apart_from_its_own_kind():
+    def traits(**means):
+        middle = [means.get(trait.replace(" ", "_"), 0) for trait in TRAITS]
+        return np.random.default_rng(0).normal(middle, 0.01, (50, len(TRAITS))).astype(np.float32)
+
+    photos, thin, bold = traits(saturation=3), *(traits(plain_background=1, stroke_weight=n) for n in (1, 3))
+    assert name_groups([photos, thin, bold], np.eye(3, dtype=np.float32))[1:] == [
+        "black and white, on a plain background; thinner",
+        "black and white, on a plain background; bolder",
+    ]
+    steps = [traits(brightness=level) for level in (50, 100, 150)]
+    names = name_groups(steps, np.float32([[0], [1], [3]]))
+    assert names == ["darker", "brighter than group 1, darker than group 3", "brighter"]
 
 
 def test_groups_have_their_sizes_words_and_labels_and_leave_out_what_has_changed(tmp_path):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 from scipy.ndimage import label
@@ -12,9 +12,10 @@ from tests.report.pages import pictured, view
 
 
 @settings(max_examples=20)
+@example(200)
 @given(st.integers(1, 200))
 def test_the_map_gives_each_image_one_cell(count):
-    order, columns = grid_order(np.random.default_rng(count).normal(size=(count, 2)), np.arange(count) % 3)
+    order, columns = grid_order(np.random.default_rng(count).normal(size=(count, 2)), np.arange(count) % 150)
     assert sorted(order) == list(range(count)) and columns**2 >= count
 
 

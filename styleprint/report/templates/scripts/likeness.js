@@ -51,11 +51,14 @@ function distanceFromSeveral(like, unlike) {
   return (row) => length(plus(placed(row), target, -1));
 }
 
+const withoutCopies = (rows) => [...new Map(rows.map((row) => [styleOf(row).join(), row])).values()];
+
 /** Row -> distance, the nearest first, without the examples. */
 export function ranking(like, unlike = []) {
   const examples = new Set([...like, ...unlike]);
   const fromOne = (row) => length(plus(styleOf(row), styleOf(like[0]), -1));
-  const distance = examples.size === 1 ? fromOne : distanceFromSeveral(like, unlike);
+  const [wanted, unwanted] = [like, unlike].map(withoutCopies);
+  const distance = wanted.length + unwanted.length === 1 ? fromOne : distanceFromSeveral(wanted, unwanted);
   const others = [...Array(pictured).keys()].filter((row) => !examples.has(row));
   return new Map(others.map((row) => [row, distance(row)]).sort((a, b) => a[1] - b[1]));
 }
