@@ -18,8 +18,12 @@ let siblings = []; // the tiles that Previous and Next go through
 const placeOf = (row) => siblings.findIndex((link) => Number(link.dataset.row) === row);
 
 function showLarge(image, caption) {
-  image.addEventListener("load", () => image.classList.toggle("coarse", image.naturalWidth <= COARSE));
-  if (image.complete) image.classList.toggle("coarse", image.naturalWidth <= COARSE);
+  const fit = () => {
+    image.classList.toggle("coarse", image.naturalWidth <= COARSE);
+    image.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
+  };
+  if (image.complete) fit();
+  else image.addEventListener("load", fit);
   byId("large").replaceChildren(image);
   byId("large-about").replaceChildren(caption);
 }
