@@ -43,9 +43,9 @@ def page_row(space: Workspace) -> list[str]:
         listing, embeddings, page = (Path(scratch, name) for name in ("list.txt", "embeddings", "report.html"))
         listing.write_text("\n".join(map(str, files)))
         timed("infer.embed", "--list", listing, "--model", "general", "--out", embeddings)
-        seconds, megabytes, _ = timed("infer.report", "--embeddings", embeddings, "--out", page)
+        seconds = timed("infer.report", "--embeddings", embeddings, "--out", page).seconds
         size = f"{page.stat().st_size / 1e6:.1f} MB"
-        return [f"{PHOTOS:,}", f"{seconds:.1f} s, {megabytes:.0f} MB", size, f"{seconds_to_use(page):.1f} s"]
+        return [f"{PHOTOS:,}", f"{seconds:.1f} s", size, f"{seconds_to_use(page):.1f} s"]
 
 
 def kept_cells(space: Workspace, names: list[str]) -> Iterator[str]:
