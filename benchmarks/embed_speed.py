@@ -5,23 +5,34 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import timm
 from PIL import Image
 
 from benchmarks.commands import timed
 from benchmarks.workspace import Workspace
 from styleprint.base.atomic import replacing
+from styleprint.training.runs.checkpoint import load_tensors, save_tensors
+from styleprint.training.runs.run import Run
 
-# Speed does not depend on the weights, so a few steps are enough.
+PRETRAINED = "resnet50.tv_in1k"
 BRIEF = [
     *("--contrastive.steps=2", "--contrastive.batch_size=4", "--memory_mb=0"),
     *("--cvae.steps=20", "--cvae.batch_size=4", "--cvae.bank=256"),
 ]
 
 
+def give_pretrained_backbone(run: Run) -> None:
+    tensors, about = load_tensors(run.weights("cvae"))
+    for name, tensor in timm.create_model(PRETRAINED, pretrained=True, num_classes=0).state_dict().items():
+        tensors[f"networks/encoder.backbone.model.{name}"].copy_(tensor)
+    save_tensors(run.weights("cvae"), tensors, about)
+
+
 class Embedding(NamedTuple):
     recipe: str
     kind: str  # `imagenet`: the 200 photos, repeated; `12mp`: those enlarged to 4000 x 3000; `png`: the glyphs
     files: int
+    pretrained: bool = False  # Weights matter only in whether int8 passes its trial. Others have had a few steps.
 
     def images(self, space: Workspace) -> Path:
         if self.kind == "png":
@@ -40,10 +51,12 @@ class Embedding(NamedTuple):
         return folder
 
     def run(self, space: Workspace) -> Path:
-        run = space.folder / "runs" / f"timing-{self.recipe.replace('/', '-')}"
+        run = space.folder / "runs" / f"timing-{self.recipe.replace('/', '-')}{'-pretrained' * self.pretrained}"
         if not (run / "model").exists():
             shards = space.shards("glyphs" if self.kind == "png" else "eth80")
             timed("train.cvae", "--config", self.recipe, "--shards", shards, "--run", run, *BRIEF)
+            if self.pretrained:
+                give_pretrained_backbone(Run(run))
             timed("export.onnx", "--run", run)
         return run
 

@@ -54,6 +54,7 @@ def training(work: Training, *options: str) -> Row:
 
 ROWS = {
     "embed-resnet50": embedding(Embedding("paper/imagenette", "imagenet", 1000)),
+    "embed-resnet50-pretrained": embedding(Embedding("paper/imagenette", "imagenet", 1000, pretrained=True)),
     "embed-photos": embedding(Embedding("photos", "imagenet", 1000)),
     "one-command": one_command("pipelines"),
     "cvae-resnet18": training(Training("cvae", "resnet18", 32, 12)),

@@ -14,7 +14,7 @@ from styleprint.base.errors import one_line
 from styleprint.images.reader import Pixels, encode
 from styleprint.runtime.device_jpegs import DeviceJpegs, dali_obstacle
 from styleprint.runtime.engines import table
-from styleprint.runtime.engines.engine import Engine, Place, Unusable
+from styleprint.runtime.engines.engine import Engine, NoGain, Place, Unusable
 from styleprint.runtime.fidelity import fidelity
 from styleprint.runtime.general.folder import write_folder
 from styleprint.runtime.general.weights import VGG_SHAPES, general_fusion
@@ -40,6 +40,8 @@ def checked(name: str, obstacle: str | None, attempt: Callable[[], float]) -> Ch
         return Checked(name, False, None, None, obstacle.rstrip("."))
     try:
         return Checked(name, True, True, round(attempt(), 1), None)
+    except NoGain as error:
+        return Checked(name, False, None, None, str(error))
     except Exception as error:  # the libraries' errors have no base class of their own
         return Checked(name, True, False, None, str(error) if isinstance(error, Unusable) else one_line(error))
 
@@ -72,11 +74,7 @@ def made_up_model(folder: Path) -> Model:
 
 
 def engine_speed(engine: Engine, plain: Graph, images: Pixels) -> float:
-    if engine.exact:
-        graph = proven_on(engine, plain)
-    else:
-        graph = plain.on(engine)
-        trial(plain, lambda some: graph(image=some), images)
+    graph = proven_on(engine, plain) if engine.exact else trial(plain, engine, images, {}).graph
     batch = np.resize(images, (graph.rows if engine.padded else 4 * plain.rows, *images.shape[1:]))
     return images_per_second(partial(graph, image=batch), len(batch))
 

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from styleprint.base.console import say
 from styleprint.base.errors import one_line
 from styleprint.base.hashing import digest_of
 from styleprint.images.reader import Pixels
-from styleprint.runtime.engines.engine import NoGain, Unusable
+from styleprint.runtime.engines.engine import Engine, NoGain, Unusable
 from styleprint.runtime.engines.table import engines_for
 from styleprint.runtime.fidelity import MOST_MOVEMENT, Fidelity, fidelity
 from styleprint.runtime.sessions import Graph
@@ -24,6 +24,7 @@ Remembered: TypeAlias = dict[str, Vectors]  # by the names of fitted images
 
 TRIAL_IMAGES = 32  # different ones. A shorter job would not repay opening a second engine.
 COMPARED = 8  # of them also go through the exact engine, which on a CPU is most of a trial's cost
+CALIBRATED_MARGIN = 3  # int8 comes near the bar, and among more images the gaps are smaller and more neighbours swap
 SPOT_CHECK_EVERY = 256  # images
 CHUNKS_AHEAD = 16
 
@@ -32,19 +33,39 @@ def name_of(image: Pixels) -> str:
     return digest_of(image.tobytes())
 
 
-def trial(exact: Graph, fast: Callable[[Pixels], Vectors], images: Pixels) -> Fidelity:
-    """Raises `Unusable` unless `fast` passes the bar on `images`, and stays near on those that may overflow."""
+def recalling(remembered: Remembered, graph: Graph, images: Pixels) -> Vectors:
+    known = [remembered.get(name_of(image)) for image in images] if remembered else []
+    if all(vector is None for vector in known):
+        return np.asarray(graph(image=images))
+    new = [vector is None for vector in known]
+    found = iter(graph(image=images[new]) if any(new) else ())
+    return np.stack([next(found) if vector is None else vector for vector in known])
+
+
+class Proven(NamedTuple):
+    graph: Graph
+    measured: Fidelity
+    vectors: Vectors
+
+
+def trial(exact: Graph, engine: Engine, images: Pixels, remembered: Remembered) -> Proven:
+    """Raises `Unusable` unless `engine` passes the bar on `images`, and stays near on those that may overflow."""
     noise = np.random.default_rng(0).integers(0, 256, images.shape[1:], np.uint8)
     extremes = np.stack([np.zeros_like(noise), np.full_like(noise, 255), noise])
-    found, at_extremes = np.split(fast(np.concatenate([images, extremes])), [len(images)])
+    compared, margin = COMPARED if exact.device == "cpu" else len(images), 1
+    if engine.calibrated:  # on other images than those that it is judged by
+        compared, margin = 2 * compared, CALIBRATED_MARGIN
+        engine = engine._replace(open=partial(engine.open, sample=np.concatenate([images[compared:], extremes])))
+    fast = exact.on(engine)
+    found, at_extremes = recalling(remembered, fast, images), fast(image=extremes)
     if not (np.isfinite(found).all() and np.isfinite(at_extremes).all()):
         raise Unusable("it overflows")
-    measured = fidelity(found, exact(image=images[: COMPARED if exact.device == "cpu" else None]))
-    if not measured.passed:
-        raise Unusable(str(measured))
+    measured = fidelity(found, exact(image=images[:compared]))
+    if not measured.passes_by(margin):
+        raise Unusable(f"{measured}, which is too near the bar" if measured.passed else str(measured))
     if np.linalg.norm(at_extremes - exact(image=extremes), axis=1).max() > measured.gap:
         raise Unusable("it is wrong for a black, white or noisy image")
-    return measured
+    return Proven(fast, measured, found)
 
 
 class OnTrial:
@@ -71,14 +92,6 @@ class OnTrial:
         self.remembered = vectors
         self.candidates += [self.exact.engine] * bool(vectors)
 
-    def recalling(self, graph: Graph, images: Pixels) -> Vectors:
-        known = [self.remembered.get(name_of(image)) for image in images] if self.remembered else []
-        if all(vector is None for vector in known):
-            return np.asarray(graph(image=images))
-        new = [vector is None for vector in known]
-        found = iter(graph(image=images[new]) if any(new) else ())
-        return np.stack([next(found) if vector is None else vector for vector in known])
-
     def offer(self, images: Iterable[Pixels]) -> None:
         """The trial takes place as soon as there are enough images for it."""
         with self.turn:
@@ -90,25 +103,27 @@ class OnTrial:
                     return
 
     def decide(self, images: Pixels) -> None:
-        for engine in self.candidates:
+        failures = {}
+        for engine in (engine for engine in self.candidates if not engine.obstacle()):
             try:
-                if not engine.obstacle():
-                    measured = trial(self.exact, partial(self.recalling, fast := self.exact.on(engine)), images)
-                    self.fast, self.gap, self.movements = fast, measured.gap, [measured.movement] * COMPARED
-                    self.opened_in = os.getpid()
-                    return
+                self.fast, measured, vectors = trial(self.exact, engine, images, self.remembered)
             except NoGain:
                 continue
             except Exception as error:  # the engines' errors have no base class of their own
-                self.give_up(engine.name, error)
+                failures[engine.name] = error
+                continue
+            self.gap, self.movements, self.opened_in = measured.gap, [measured.movement] * COMPARED, os.getpid()
+            self.remembered = self.remembered | dict(zip(self.held, vectors, strict=True))
+            break
+        for name, failure in failures.items():
+            self.say_why_not(name, failure)
 
-    def give_up(self, name: str, error: Exception) -> None:
-        self.fast = None
-        say(f"Using {self.exact.engine.name}, not {name}: {one_line(error)}.")
+    def say_why_not(self, name: str, error: Exception) -> None:
+        say(f"Using {self.engine}, not {name}: {one_line(error)}.")
 
     def watched(self, fast: Graph, images: Pixels) -> Vectors:
         """Later images may be of another kind than those of the trial, so one is compared now and then."""
-        vectors = self.recalling(fast, images)
+        vectors = recalling(self.remembered, fast, images)
         if not np.isfinite(vectors).all():
             raise Unusable("it overflows")
         self.unchecked += len(images)
@@ -125,7 +140,8 @@ class OnTrial:
             try:
                 return self.watched(fast, images)
             except Exception as error:
-                self.give_up(fast.engine.name, error)
+                self.fast = None
+                self.say_why_not(fast.engine.name, error)
         vectors: Vectors = self.exact(image=images)
         return vectors
 

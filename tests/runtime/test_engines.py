@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
 
 from styleprint import StyleModel, UserError
@@ -14,13 +15,13 @@ from styleprint.base.cache import cache_folder
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
 from styleprint.images.pictures import read_pictures
-from styleprint.runtime.engines import onnx_runtime, open_vino, table
+from styleprint.runtime.engines import onnx_runtime, open_vino, quantising, table
 from styleprint.runtime.engines.engine import Engine
 from styleprint.runtime.engines.trunk import balanced
 from styleprint.runtime.fidelity import fidelity
 from styleprint.runtime.general.folder import GENERAL, general_folder
 from styleprint.runtime.model import Model
-from styleprint.runtime.sessions import Graph
+from styleprint.runtime.sessions import Graph, open_on_cpu
 from styleprint.runtime.trial import SPOT_CHECK_EVERY, OnTrial, name_of
 from tests.support import stored_styles, write
 
@@ -46,6 +47,45 @@ def test_a_long_job_runs_wholly_in_bf16_and_a_query_alone_finds_its_row(files, t
     assert np.array_equal(StyleModel.load("general", "cpu").embed(files[7]), exact[7:8])
     assert 0 < fidelity(exact, stored).movement < 0.1
     assert np.linalg.norm(exact[:, None] - stored, axis=2).argmin(axis=1).tolist() == list(range(len(files)))
+
+
+def deep_graph(path):
+    """Residual layers of random kernels, and the mean of each channel."""
+    draws, node = np.random.default_rng(0), onnx.helper.make_node
+    tensors = {"stem": draws.normal(0, 1e-3, (32, 3, 3, 3))}
+    nodes = [
+        node("Cast", ["image"], ["levels"], to=onnx.TensorProto.FLOAT),
+        node("Transpose", ["levels"], ["pixels"], perm=[0, 3, 1, 2]),
+        node("Conv", ["pixels", "stem"], ["sum0"], pads=[1] * 4),
+    ]
+    for layer in range(open_vino.LEAST_INT8_LAYERS):
+        tensors[f"kernels{layer}"] = draws.normal(0, 0.005, (32, 32, 3, 3))
+        nodes += [
+            node("Relu", [f"sum{layer}"], [f"relu{layer}"]),
+            node("Conv", [f"relu{layer}", f"kernels{layer}"], [f"conv{layer}"], pads=[1] * 4),
+            node("Add", [f"sum{layer}", f"conv{layer}"], [f"sum{layer + 1}"]),
+        ]
+    nodes += [node("ReduceMean", nodes[-1].output, ["style"], axes=[2, 3], keepdims=0)]
+    graph = onnx.helper.make_graph(
+        nodes,
+        "deep",
+        [onnx.helper.make_tensor_value_info("image", onnx.TensorProto.UINT8, ["batch", 16, 16, 3])],
+        [onnx.helper.make_tensor_value_info("style", onnx.TensorProto.FLOAT, ["batch", 32])],
+        [onnx.numpy_helper.from_array(values.astype(np.float32), name) for name, values in tensors.items()],
+    )
+    onnx.save(onnx.helper.make_model(graph, ir_version=9, opset_imports=[onnx.helper.make_opsetid("", 17)]), path)
+    return open_on_cpu(path, {"image": (16, 16, 3)}, 256)
+
+
+@needs_bf16
+@pytest.mark.parametrize(("headroom", "engine"), [(quantising.HEADROOM, "OpenVINO int8"), (0.1, "OpenVINO bf16")])
+def test_a_deep_network_runs_in_int8_unless_that_moves_its_vectors(headroom, engine, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(quantising, "HEADROOM", headroom)
+    draws = np.random.default_rng(0)
+    images = np.uint8(draws.uniform(0, 200, (100, 1, 1, 3)) + draws.uniform(0, 55, (100, 16, 16, 3)))
+    encoder = OnTrial(deep_graph(tmp_path / "deep.onnx"))
+    assert fidelity(encoder.exact(image=images), encoder(images)).passed and encoder.engine == engine
+    assert ("not OpenVINO int8" in capsys.readouterr().err) == (engine != "OpenVINO int8")
 
 
 def test_rounded_kernels_are_bf16_and_keep_their_sums():

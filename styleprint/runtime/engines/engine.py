@@ -1,7 +1,6 @@
 """What an engine is."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 Place: TypeAlias = Literal["cpu", "cuda"]
@@ -22,8 +21,9 @@ class Engine(NamedTuple):
     device: Place
     exact: bool  # otherwise it runs only encoders, and only once it has proved faithful on the user's images
     obstacle: Callable[[], str | None]  # why this machine cannot have it
-    open: Callable[[Path, Shapes], Session]
+    open: Callable[..., Session]  # from a path and `Shapes`
     rows: Callable[[int], int]  # for one call, of images with this many pixels
     padded: bool = False  # each new shape starts a search for kernels, so short batches become a power of two
+    calibrated: bool = False  # `open` also takes a `sample` of the images
     suffix: str = ".onnx"  # of the file that it runs
     advice: Callable[[], str] = str  # for when it fails

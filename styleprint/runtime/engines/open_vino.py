@@ -1,4 +1,4 @@
-"""Graphs in OpenVINO, on the CPU: exactly, or with their convolutions in bf16."""
+"""Graphs in OpenVINO, on the CPU: exactly, or with their convolutions in bf16 or int8."""
 
 import importlib
 import sys
@@ -12,12 +12,15 @@ from typing import Any
 import numpy as np
 
 from styleprint.base.parallel import usable_cores
+from styleprint.images.reader import Pixels
 from styleprint.runtime.engines.engine import NoGain, Session, Shapes
+from styleprint.runtime.engines.quantising import after_relu, peak_model, quantise
 from styleprint.runtime.engines.trunk import cut_around_trunk, multiplications
 
 CONVERTER = "openvino.tools.ovc"
 REQUEST_PIXELS = 2**14  # a core is fastest while the activations stay in its cache
 LEAST_MULTIPLICATIONS = 2e7  # in an image's convolutions; with fewer, the time goes elsewhere
+LEAST_INT8_LAYERS = 32  # statistics of early layers, as in the picture recipes, move far past the bar in int8
 importing = threading.Lock()
 
 
@@ -77,28 +80,49 @@ def open_exact(path: Path, shapes: Shapes) -> Session:
     return run
 
 
-class Bf16Session:
+def through(requests: list[Any], images: Pixels) -> tuple[Any, ...]:
+    """The last part's outputs, which its next run overwrites."""
+    passed: tuple[Any, ...] = ()
+    for request in requests:
+        passed = request.infer([images, *passed], share_inputs=True, share_outputs=True).to_tuple()
+    return passed
+
+
+class CutSession:
     """Each core takes a few images at a time through the three parts of the graph."""
 
-    def __init__(self, path: Path, shapes: Shapes) -> None:
+    def __init__(self, path: Path, shapes: Shapes, sample: Pixels | None = None) -> None:
+        """The trunk runs in bf16, or, with a `sample` of images to find its ranges from, mostly in int8."""
         height, width, _ = shape = shapes["image"]
         self.rows, model = max(1, REQUEST_PIXELS // (height * width)), core().read_model(path)
+        if sample is not None and len(after_relu(model)) < LEAST_INT8_LAYERS:
+            raise NoGain("it is for deep networks, such as ResNet-50")
         model.reshape([self.rows, *shape])
         if multiplications(model) < LEAST_MULTIPLICATIONS * self.rows:
             raise NoGain("the network is too small to gain from it")
-        parts = zip(cut_around_trunk(library(), model), ("f32", "bf16", "f32"), strict=True)
-        self.parts = [compiled(part, precision, usable_cores()) for part, precision in parts]
+        stem, trunk, head = cut_around_trunk(library(), model)
+        stem = compiled(stem, "f32", usable_cores())
+        if sample is not None:
+            requests = [
+                part.create_infer_request() for part in (stem, compiled(peak_model(library(), trunk), "bf16", 1))
+            ]
+            peaks = [[peak.copy() for peak in through(requests, self.padded(some))] for some in self.split(sample)]
+            quantise(
+                library(), trunk, [np.concatenate(own).max(axis=0, keepdims=True) for own in zip(*peaks, strict=True)]
+            )
+        self.parts = [stem, compiled(trunk, "bf16", usable_cores()), compiled(head, "f32", usable_cores())]
         self.own, self.cores = threading.local(), ThreadPoolExecutor(usable_cores())
+
+    def split(self, images: Pixels) -> list[Pixels]:
+        return np.split(images, range(self.rows, len(images), self.rows))
+
+    def padded(self, images: Pixels) -> Pixels:
+        return images if len(images) == self.rows else np.resize(images, (self.rows, *images.shape[1:]))
 
     def run(self, images: Any) -> Any:
         if not hasattr(self.own, "requests"):
             self.own.requests = [part.create_infer_request() for part in self.parts]
-        whole = images if len(images) == self.rows else np.resize(images, (self.rows, *images.shape[1:]))
-        passed: tuple[Any, ...] = ()
-        for request in self.own.requests:
-            passed = request.infer([whole, *passed], share_inputs=True, share_outputs=True).to_tuple()
-        return passed[0][: len(images)].copy()
+        return through(self.own.requests, self.padded(images))[0][: len(images)].copy()
 
     def __call__(self, batch: dict[str, Any]) -> Any:
-        images = batch["image"]
-        return np.concatenate([*self.cores.map(self.run, np.split(images, range(self.rows, len(images), self.rows)))])
+        return np.concatenate([*self.cores.map(self.run, self.split(batch["image"]))])

@@ -76,7 +76,7 @@ def cut_around_trunk(openvino: Any, model: Any) -> list[Any]:
     op, nodes = openvino.opset13, model.get_ordered_ops()
     trunk, first = find_trunk(nodes)
     for node in nodes:
-        if node.get_type_name() in CONVOLUTIONS:
+        if node.get_type_name() in CONVOLUTIONS and list(node.input_value(1).shape)[-1] > 1:
             node.input(1).replace_source_output(
                 op.constant(balanced(node.input_value(1).get_node().get_data())).output(0)
             )
