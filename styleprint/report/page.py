@@ -40,10 +40,9 @@ def figure_url(picture: Pixels) -> str:
 
 def import_map() -> str:
     """Lets the scripts import each other from inside the one file."""
-    files = sorted((TEMPLATES / "scripts").glob("*.js"))
-    return json.dumps(
-        {"imports": {f"report/{file.name}": data_url(file.read_bytes(), "text/javascript") for file in files}}
-    )
+    folder = TEMPLATES / "scripts"
+    urls = {file: data_url(file.read_bytes(), "text/javascript") for file in sorted(folder.rglob("*.js"))}
+    return json.dumps({"imports": {f"report/{file.relative_to(folder)}": url for file, url in urls.items()}})
 
 
 def browse_address(label: str, value: str, group: int | None = None) -> str:
@@ -87,26 +86,23 @@ def write_report(found: Survey, page: Path, table: Path, table_name: str) -> Non
         rows = [row_of[path] for path in paths if path in row_of]
         return [rows[round(place)] for place in np.linspace(0, len(rows) - 1, min(count, len(rows)))]
 
-    html = (
-        environment()
-        .get_template("page.html")
-        .render(
-            title=title_of(found.current.collection.root),
-            survey=found,
-            data=data,
-            groups=groups,
-            total=data["total"],
-            pictured=len(row_of),
-            far_off=wording.far_off(found.outliers),
-            trust=wording.TRUST[found.verdict.level],
-            leading={group.number: wording.leading_values(group, found.ties) for group in groups},
-            pins=pins(np.array(data["clusters"][: len(row_of)]), found.columns),
-            rows_of=rows_of,
-            table=table_name,
-            failures=failures[:FAILURES_LISTED],
-            failure_count=len(failures),
-            import_map=Markup(scripts),
-            import_map_hash=f"sha256-{base64.b64encode(hashlib.sha256(scripts.encode()).digest()).decode()}",
-        )
+    template = environment().get_template("page.html")
+    html = template.render(
+        title=title_of(found.current.collection.root),
+        survey=found,
+        data=data,
+        groups=groups,
+        total=data["total"],
+        pictured=len(row_of),
+        far_off=wording.far_off(found.outliers),
+        trust=wording.TRUST[found.verdict.level],
+        leading={group.number: wording.leading_values(group, found.ties) for group in groups},
+        pins=pins(np.array(data["clusters"][: len(row_of)]), found.columns),
+        rows_of=rows_of,
+        table=table_name,
+        failures=failures[:FAILURES_LISTED],
+        failure_count=len(failures),
+        import_map=Markup(scripts),
+        import_map_hash=f"sha256-{base64.b64encode(hashlib.sha256(scripts.encode()).digest()).decode()}",
     )
     page.write_bytes(html.encode(errors="replace"))

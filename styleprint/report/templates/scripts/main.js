@@ -5,7 +5,7 @@ import { showBrowse } from "report/browse.js";
 import { rowsOf } from "report/data.js";
 import { announce, byId } from "report/dom.js";
 import { copy } from "report/files.js";
-import { showMap } from "report/map.js";
+import { showMap } from "report/map/view.js";
 import { showPicks } from "report/picks.js";
 import { fillTiles } from "report/tiles.js";
 import { showViewer } from "report/viewer.js";

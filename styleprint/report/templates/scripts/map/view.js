@@ -1,12 +1,12 @@
 // The map's view: its controls, its keyboard, and a selection on it.
 
 import { address, amend, changed, go, here } from "report/address.js";
-import { Camera } from "report/camera.js";
 import { allRows, data, pictured } from "report/data.js";
 import { arrowStep, byId, counted } from "report/dom.js";
 import { followFilters, isFiltered, passing, showFilters } from "report/filters.js";
-import { followGestures } from "report/gestures.js";
-import { drawMap, placeOf, rows } from "report/mosaic.js";
+import { Camera } from "report/map/camera.js";
+import { followGestures } from "report/map/gestures.js";
+import { drawMap, placeOf, rows } from "report/map/mosaic.js";
 import { picks, togglePick } from "report/picks.js";
 import { rowsInBox } from "report/sources.js";
 
