@@ -30,8 +30,8 @@ def main() -> None:
         found = drift(old, Current(new))
     old.say_left_out()
     if found.unreadable:
-        path, reason = found.unreadable[0]["path"], found.unreadable[0]["reason"]
-        say(f"{len(found.unreadable):,} new files cannot be read and were not compared; {printable(path)}: {reason}")
+        first = found.unreadable[0]
+        say(f"Among the new files that cannot be read is {printable(first['path'])}: {first['reason']}")
     if arguments.json:
         names = ("drifted", "p_value", "description", "images", "unreadable")
         print(json.dumps({name: getattr(found, name) for name in names} | {"paths": found.files["path"].to_pylist()}))

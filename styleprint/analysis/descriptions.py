@@ -11,6 +11,7 @@ from styleprint.base.arrays import Vectors
 MOST_WORDS = 3
 LEAST_SIZE = 0.25
 SURE = 3.0  # standard errors; among so many traits, some differ by two through chance
+MANY = 50
 FIGURES = 0.7  # the share of a border that is plain, from which an image is a figure on a ground
 UNNAMED = "unlike the others in a way that no plain measure shows"
 UNSEEN = "unlike the others, in a way that is not known since the images cannot be read"
@@ -30,7 +31,7 @@ def changes_along(traits: Vectors, places: Vectors) -> list[Difference]:
 
     Blur also flattens grain and detail. So a trait is named only for what those before it do not already say.
     """
-    if len(traits) < 4:
+    if len(traits) < 4 or places.min() == places.max():
         return []
     values, along = ranked(traits).astype(np.float64), ranked(places[:, None])[:, 0].astype(np.float64)
     if np.quantile(traits[:, TRAITS.index("plain background")], 0.15) < FIGURES:
@@ -39,15 +40,17 @@ def changes_along(traits: Vectors, places: Vectors) -> list[Difference]:
     # With two groups, a trait that parts them wholly still has a correlation below 1.
     ceiling = np.sort(along) @ ranked(np.arange(len(along), dtype=np.float32)[:, None])[:, 0] / len(along)
     # Among images that are much alike, ranks would make much of a difference that no one can see.
-    amounts = 2 * np.abs(along @ traits) / len(traits)
+    amounts = np.abs(along @ traits) / len(traits) * (along[along > 0].mean() - along[along < 0].mean())
     steps, weights = np.array([(trait.step, trait.weight) for trait in MEASURES.values()]).T
     weights = weights * np.minimum(1, amounts / steps)
     weights[TRAITS.index("grain")] *= 1 + 0.1 * np.sign(together[TRAITS.index("grain")])  # noise is not "sharper"
     noise, left = values - np.outer(along, together), together.copy()
+    # So few images can never be sure by their ranks. They differ in what puts them beyond all of many others.
+    least = min(SURE / len(values) ** 0.5, 0.97 * ceiling if len(values) >= MANY else 1)
     found: list[Difference] = []
     while len(found) < MOST_WORDS:
         news = np.where(left * together > 0, np.minimum(np.abs(left), np.abs(together)), 0)
-        news[news < SURE / len(values) ** 0.5] = 0
+        news[news < least] = 0
         news *= weights
         best = int(news.argmax())
         if news[best] <= LEAST_SIZE * ceiling:

@@ -34,10 +34,10 @@ def along(places: Vectors, styles: Vectors, steps: int) -> Indices:
 def explain_directions(styles: Vectors, measured: Indices, traits: Vectors, count: int, steps: int) -> list[Direction]:
     """`traits` are those of the rows `measured`. A direction's high end is where its first trait is high."""
     centred = styles - styles.mean(axis=0)
-    axes = main_directions(styles, min(count, len(styles) - 1))
+    axes = main_directions(styles, count)
     places, directions = centred @ axes.T, []
     for axis, own in zip(axes, places.T, strict=True):
-        if not own.any():
+        if own.std() <= 1e-5 * np.abs(styles).max():  # rounding alone
             break
         changes = changes_along(traits, own[measured])
         if changes and changes[0].size < 0:

@@ -10,6 +10,7 @@ NEAREST, FARTHEST = 0.02, 0.07
 PAIRS = 200_000_000  # of a row and a reference row
 REFERENCE = (200, 2000)
 USUAL_ROWS = 2000
+ROUNDING = 0.01  # of the largest value: the least deviation, or engines would make strangers among identical images
 
 
 class Strangeness:
@@ -18,7 +19,8 @@ class Strangeness:
         self.reference = sample[sample_rows(len(sample), int(np.clip(PAIRS // max(total, 1), *REFERENCE)))]
         gaps = self.gaps(sample[sample_rows(len(sample), USUAL_ROWS, seed=1)])
         self.usual = float(np.median(gaps))
-        self.deviation = 1.4826 * float(np.median(np.abs(gaps - self.usual))) or float(gaps.std()) or 1.0
+        self.deviation = 1.4826 * float(np.median(np.abs(gaps - self.usual))) or float(gaps.std())
+        self.deviation = max(self.deviation, ROUNDING * float(np.abs(sample).max()), 1e-20)
 
     def gaps(self, vectors: Vectors) -> Vectors:
         count = len(self.reference)

@@ -59,13 +59,18 @@ class Finding(NamedTuple):
 class Audit(NamedTuple):
     findings: list[Finding]  # strongest first
     unlisted: int  # weaker ones
-    tested: bool  # or there is no label with values that are common enough
+    untested: list[str] | None  # the labels, if none of them could be tested
 
     @property
     def why_none(self) -> str:
-        if self.tested:
+        if self.untested is None:
             return "No look goes with any label."
-        return f"No label was tested. One needs two values, and {SMALLEST} images for a value."
+        if not self.untested:
+            return "These images have no labels: give a table or a pattern to find the looks that go with them."
+        return (
+            f"{', '.join(self.untested)} could not be tested: a label needs two values or more, one of them with"
+            f" {SMALLEST} different images. Label the other images too, or put numbers into ranges."
+        )
 
 
 def has_label(table: Any) -> Flags:
@@ -104,7 +109,7 @@ def files_of(current: Current, labels: Labels, rows: Rows, found: Sequence[tuple
         tables.append(
             [pa.table({"path": pa.array(rows.paths).take(shortcut.rows[own]), "score": shortcut.places[own]})]
         )
-    if found and len(rows.paths) == SAMPLE:
+    if found and not rows.whole:
         sampled, axes = pa.array(rows.paths), np.stack([shortcut.axis for shortcut, *_ in found], axis=1)
         for table in progress("listing files", len(current.collection.parts), "part", iterable=current.parts()):
             places, values = as_vectors(table["style"]) @ axes, labels.of(table["path"].to_pylist())
@@ -124,7 +129,7 @@ def audit(current: Current, labels: Labels, count: int = LISTED) -> Audit:
     codes = {name: column.indices.fill_null(-1).to_numpy().astype(np.int64) for name, column in columns.items()}
     shortcuts = find_shortcuts(rows.styles, codes)
     if shortcuts is None:
-        return Audit([], 0, tested=False)
+        return Audit([], 0, table.column_names)
     found = [(one, columns[one.label].dictionary[one.code].as_py(), codes[one.label]) for one in shortcuts[:count]]
 
     def paths(chosen: Indices) -> list[str]:
@@ -137,14 +142,18 @@ def audit(current: Current, labels: Labels, count: int = LISTED) -> Audit:
         has, of_value, surest = one.has_look(own), own[one.rows] == one.code, np.argsort(-one.places)
         findings.append(
             Finding(
-                *(one.label, value, one.strength, one.p_value, one.kind),
-                differences(*(current.traits(paths(side)) for side in pair)),
-                bool(current.measured),
-                float(has[of_value].mean()),
-                float(has[~of_value].mean()),
-                files,
-                paths(one.rows[surest[(has & ~of_value)[surest]]][:EXAMPLES]),
-                paths(one.rows[~has & of_value][:EXAMPLES]),
+                label=one.label,
+                value=value,
+                strength=one.strength,
+                p_value=one.p_value,
+                kind=one.kind,
+                differences=differences(*(current.traits(paths(side)) for side in pair)),
+                measured=bool(current.measured),
+                share=float(has[of_value].mean()),
+                elsewhere=float(has[~of_value].mean()),
+                files=files,
+                others=paths(one.rows[surest[(has & ~of_value)[surest]]][:EXAMPLES]),
+                without=paths(one.rows[~has & of_value][:EXAMPLES]),
             )
         )
-    return Audit(findings, len(shortcuts) - len(findings), tested=True)
+    return Audit(findings, len(shortcuts) - len(findings), None)

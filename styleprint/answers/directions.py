@@ -20,6 +20,7 @@ class Direction(NamedTuple):
     paths: list[str]  # from its low end to its high end
     places: list[float]  # of those, in deviations
     changes: list[Difference]  # toward its high end
+    measured: bool  # or the images are out of reach
 
     @property
     def description(self) -> str:
@@ -32,6 +33,8 @@ class Direction(NamedTuple):
 
     @property
     def span(self) -> str:
+        if not self.measured:
+            return "what changes along it is not known, since the images cannot be read"
         return f"from {self.opposite} to {self.description}" if self.changes else "no plain measure changes along it"
 
 
@@ -43,7 +46,7 @@ def find_directions(current: Current, count: int = COUNT, steps: int = STEPS) ->
     traits = current.traits([rows.paths[row] for row in measured])
     return [
         Direction(
-            found.axis, found.share, [rows.paths[row] for row in found.rows], found.places.tolist(), found.changes
+            one.axis, one.share, [rows.paths[row] for row in one.rows], one.places.tolist(), one.changes, bool(known)
         )
-        for found in explain_directions(rows.styles, measured, traits, count, steps)
+        for one in explain_directions(rows.styles, measured, traits, count, steps)
     ]

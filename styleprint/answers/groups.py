@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from styleprint.analysis.clusters import FITTED_ON, Clusters, assign, find_clusters
-from styleprint.analysis.descriptions import Difference, differences
+from styleprint.analysis.descriptions import UNSEEN, Difference, differences
 from styleprint.analysis.group_names import name_groups
 from styleprint.answers.sample import Current, Rows
 from styleprint.base.arrays import Indices, Vectors, sample_rows
@@ -92,15 +92,15 @@ def fit_groups(current: Current, count: int | None = None) -> tuple[Rows, Cluste
     return rows, find_clusters(rows.styles, count)
 
 
-def find_groups(current: Current, labels: Labels, count: int | None = None) -> Groups:
+def find_groups(current: Current, labels: Labels | None, count: int | None = None) -> Groups:
     """`count` groups, or as many as are worth telling apart. The largest is first."""
     rows, (centres, stability) = fit_groups(current, count)
     everyone, count = place_all(current, centres), len(centres)
     sizes = np.bincount(everyone["group"].to_numpy() - 1, minlength=count).tolist()
     members, distances = placed(rows.styles, centres)
     traits, groups = measured(current, rows.paths, members, count), []
-    names = name_groups(traits, centres)
-    for cluster, make_up in enumerate(make_ups(everyone, labels, count)):
+    names = name_groups(traits, centres) if current.measured else [UNSEEN] * count
+    for cluster, make_up in enumerate(make_ups(everyone, labels, count) if labels else [{}] * count):
         nearest = int(nearest_others(centres, 1)[cluster, 0]) + 1 if count > 1 else None
         beside = differences(traits[cluster], traits[nearest - 1]) if nearest else []
         examples = [rows.paths[row] for row in spread_out(np.flatnonzero(members == cluster), distances, EXAMPLES)]

@@ -12,6 +12,7 @@ from styleprint.collection.parts import as_vectors
 
 SAMPLE = 4000
 LISTED = 100
+SCORED = pa.schema([("path", pa.string()), ("score", pa.float32())])
 
 
 def highest(table: Any, count: int) -> Any:
@@ -22,7 +23,7 @@ def find_outliers(current: Current, count: int | None = None) -> Any:
     """An Arrow table of path and score, the strangest first. By default 100 of them, or a tenth of fewer."""
     strangeness = Strangeness(current.sample(SAMPLE).styles, len(current))
     count = min(LISTED, -(-len(current) // 10)) if count is None else count
-    best, least = pa.table({"path": pa.array([], pa.string()), "score": pa.array([], pa.float32())}), -np.inf
+    best, least = SCORED.empty_table(), -np.inf
     for table in progress("scoring", len(current.collection.parts), "part", iterable=current.parts()):
         scores = strangeness.scores(as_vectors(table["style"]))
         table = table.append_column("score", pa.array(scores)).filter(scores > least)

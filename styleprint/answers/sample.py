@@ -24,6 +24,7 @@ class Rows(NamedTuple):
     styles: Vectors
     contents: Vectors | None
     mean_size: float
+    whole: bool  # or there are other rows
 
 
 def in_reach(collection: Collection) -> bool:
@@ -49,7 +50,7 @@ class Current:
 
     def only(self, table: Any) -> Any:
         """Images that are out of reach as a whole are taken to be as they were."""
-        if not (in_reach(self.collection) and (outdated := self.collection.outdated(table))):
+        if not (len(table) and in_reach(self.collection) and (outdated := self.collection.outdated(table))):
             return table
         self.outdated |= outdated
         return table.filter([path not in outdated for path in table["path"].to_pylist()])
@@ -57,10 +58,12 @@ class Current:
     def sample(self, limit: int, wanted: Callable[[list[str]], Flags] | None = None) -> Rows:
         """All rows, or a fair sample: parts are filled by a hash, so the first few are one."""
         with_content, tables, count = self.collection.manifest["with_content"], [], 0
+        whole = True
         for table in self.parts(*["content"] * with_content):
             table = table.filter(wanted(table["path"].to_pylist())) if wanted else table
+            whole = whole and count + len(table) <= limit
             tables.append(self.only(table.take(sample_rows(len(table), limit - count))))
-            if (count := count + len(tables[-1])) >= limit:
+            if (count := count + len(tables[-1])) >= limit and not whole:
                 break
         if not count:
             raise UserError(
@@ -68,7 +71,9 @@ class Current:
             )
         table = pa.concat_tables(tables)
         contents = as_vectors(table["content"]) if with_content else None
-        return Rows(table["path"].to_pylist(), as_vectors(table["style"]), contents, table["size"].to_numpy().mean())
+        return Rows(
+            table["path"].to_pylist(), as_vectors(table["style"]), contents, table["size"].to_numpy().mean(), whole
+        )
 
     def measure(self, paths: Sequence[str]) -> Container[str]:
         """Read these images for their traits, each only once. The result holds those that could be read."""
@@ -86,5 +91,8 @@ class Current:
         return np.array([self.measured[path] for path in paths if path in known], np.float32).reshape(-1, len(TRAITS))
 
     def say_left_out(self) -> None:
+        if not in_reach(self.collection):
+            say(f"The images are no longer at {self.collection.root}, so this is about them as they were embedded.")
+            say(f"If they have moved, run: {self.collection.remedy()}")
         if count := len(self.outdated):
             say(f"Left out {count:,} images that are gone or have changed. Run: {self.collection.remedy()}")

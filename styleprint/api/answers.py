@@ -8,6 +8,7 @@ import pyarrow as pa
 from styleprint.answers.audit import MEANINGS, Audit
 from styleprint.answers.drift import Drift
 from styleprint.api.display import IN_A_STRIP, Strip, as_html, pictured
+from styleprint.base.errors import UserError
 from styleprint.collection.stored import Collection
 
 FINDINGS_SHOWN = 5
@@ -35,6 +36,8 @@ class AuditResult:
 
     def files(self, finding: int = 0) -> Any:
         """The `path` and `score` of the images of that row of `findings`, the surest first."""
+        if not 0 <= finding < len(self.findings):
+            raise UserError(f"there is no finding {finding}: the audit has {len(self.findings)}, counted from 0")
         return pictured(self._collection, self._found.findings[finding].files)
 
     def __repr__(self) -> str:
@@ -66,7 +69,9 @@ class DriftResult:
     def of(cls, new: Collection, found: Drift, names: dict[str, str]) -> "DriftResult":
         """The pictures are made at once, as the new images may be temporary. Then `names` are what to call them."""
         html, files = as_html(new, [Strip(found.sentence(), found.files)], names=names), found.files
-        if names:
+        if not names:
+            files = pictured(new, files)
+        else:
             files = files.set_column(0, "path", pa.array(map(names.get, files["path"].to_pylist()), pa.string()))
         unreadable = [one | {"path": names.get(one["path"], one["path"])} for one in found.unreadable]
         return cls(found.drifted, found.p_value, found.description, files, unreadable, found.sentence(), html)

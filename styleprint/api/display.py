@@ -17,6 +17,8 @@ THUMBNAIL = ImageSpec(size=112, channels=3, fit="pad", ground="visible")
 SHOWN, IN_A_STRIP, STRIPS = 24, 8, 24
 MARK = b"styleprint.collection"
 HEADINGS = ("group", "direction")  # columns by which a table is shown in strips
+IN_HEADINGS = ("description", "share")
+CAPTION = 40  # characters of a value
 
 # A table names its collection, and only one that this process has answered for is opened to show it.
 answered: dict[bytes, Collection] = {}
@@ -24,7 +26,7 @@ answered: dict[bytes, Collection] = {}
 
 class Strip(NamedTuple):
     heading: str
-    files: Any  # an Arrow table with a path column; the first other column of fractions gives the captions
+    files: Any  # an Arrow table with a path column; the others give the captions
 
 
 def thumbnails(collection: Collection, paths: Sequence[str]) -> dict[str, str]:
@@ -40,11 +42,13 @@ def thumbnails(collection: Collection, paths: Sequence[str]) -> dict[str, str]:
 
 def figure(row: Mapping[str, Any], url: str | None, names: Mapping[str, str]) -> str:
     path, side = html.escape(names.get(row["path"], row["path"])), THUMBNAIL.size
-    number = next((f"{value:.2f} " for value in row.values() if isinstance(value, float)), "")
+    others = (value for name, value in row.items() if name not in ("path", *HEADINGS, *IN_HEADINGS))
+    shown = (f"{value:.2f}" if isinstance(value, float) else str(value)[:CAPTION] for value in others)
+    caption = html.escape(" ".join(shown))
     picture = f'<img src="{url}" alt="{path}" width="{side}" height="{side}">' if url else ""
     return (
         f'<figure title="{path}" style="margin:0;width:{side}px;font-size:11px;overflow-wrap:anywhere">'
-        f"{picture}<figcaption><b>{number}</b>{path}</figcaption></figure>"
+        f"{picture}<figcaption><b>{caption}</b> {path}</figcaption></figure>"
     )
 
 
@@ -66,11 +70,12 @@ def as_html(
 def table_html(collection: Collection, table: Any) -> str:
     import pyarrow.compute as pc
 
-    heading = next((name for name in HEADINGS if {name, "description"} <= set(table.column_names)), None)
+    heading = next((name for name in HEADINGS if name in table.column_names), None)
     if heading is None:
         return as_html(collection, [Strip("", table)])
     parts = (table.filter(pc.equal(table[heading], value)) for value in table[heading].unique())
-    strips = (Strip(f"{heading.title()} {part[heading][0]}: {part['description'][0]}.", part) for part in parts)
+    words = [name for name in (heading, "description") if name in table.column_names]
+    strips = (Strip(f"{heading.title()} {': '.join(str(part[name][0]) for name in words)}.", part) for part in parts)
     return as_html(collection, strips, IN_A_STRIP)
 
 
@@ -80,7 +85,7 @@ def teach(shell: Any) -> None:
 
     def formatted(table: Any) -> Any:
         collection = answered.get((table.schema.metadata or {}).get(MARK, b""))
-        if collection and "path" in table.column_names:
+        if collection and len(table) and "path" in table.column_names:
             return table_html(collection, table)
         return before(table) if before else None
 

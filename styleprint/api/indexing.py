@@ -25,7 +25,7 @@ from styleprint.runtime.model import Model
 def listed_source(files: Iterable[Any], folder: Path) -> Source:
     """The list is written into `folder`, under a name that comes from what it holds."""
     lines = []
-    for file in each_image(files):
+    for file in (one.as_py() if hasattr(one, "as_py") else one for one in each_image(files)):
         if not isinstance(file, str | os.PathLike):
             raise UserError(f"only files can be indexed, not {type(file).__name__}: embed takes images in memory")
         lines.append(os.fsencode(os.path.abspath(file)) + b"\n")

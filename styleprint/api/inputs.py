@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ Images: TypeAlias = Iterable[ImageLike] | ImageLike
 LabelsLike: TypeAlias = Place | Mapping[Any, Any] | Any
 """A CSV file, a dict from path to value, or a pandas or Arrow table with a path column."""
 
+IMAGE_COLUMNS = ("image", "path")
 BYTES = (bytes, bytearray, memoryview)
 
 
@@ -56,6 +58,9 @@ def bytes_of(file: Any) -> bytes:
 
 def plain_image(image: Any, ground: Ground) -> str | bytes | Pixels:
     """A path, a file's bytes, or pixels. An object is read here: its owner may close it once it is handed over."""
+    image = image.as_py() if hasattr(image, "as_py") else image  # a cell of an Arrow table
+    if isinstance(image, Mapping) and "image" in image:  # a row of a data set
+        return plain_image(image["image"], ground)
     if isinstance(image, Mapping):
         if image.get("bytes") is None and image.get("path") is None:
             raise UserError(f"an image dict needs bytes or a path, and this one has: {', '.join(map(str, image))}")
@@ -69,32 +74,46 @@ def plain_image(image: Any, ground: Ground) -> str | bytes | Pixels:
 
 def each_image(images: Any) -> Iterable[Any]:
     """Arrays [H, W] and [H, W, channels] are one; [N, H, W], [N, H, W, channels] and arrays of paths are many."""
+    if hasattr(images, "column_names") or hasattr(images, "columns"):  # a table
+        names = list(images.column_names if hasattr(images, "column_names") else images.columns)
+        if not (column := next((name for name in IMAGE_COLUMNS if name in names), None)):
+            raise UserError(f"give the table's column of images; none is named {' or '.join(IMAGE_COLUMNS)}")
+        images = images[column]
     if isinstance(images, np.ndarray):
         is_one = images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3, 4))
-    elif hasattr(images, "to_pylist"):  # an Arrow column
-        return (item.as_py() for item in images)
     else:
-        is_one = isinstance(images, (str, os.PathLike, Mapping, *BYTES)) or hasattr(images, "read")
+        is_one = isinstance(images, (str, os.PathLike, Mapping, *BYTES))
+        is_one = is_one or hasattr(images, "read") or hasattr(images, "as_py")
     many: Iterable[Any] = images if not is_one and isinstance(images, Iterable) else [images]
     return many
 
 
-def label_rows(labels: Any) -> Iterator[Iterable[object]]:
-    """With the header."""
-    if isinstance(labels, Mapping):
-        yield "path", "label"
-        yield from ((os.fspath(path), value) for path, value in labels.items())
-        return
-    import pyarrow as pa
+def as_label(cell: Any) -> object:
+    """pandas marks a gap by NaN, NaT or NA, and beside one it makes 1 into 1.0."""
+    if cell is None or (str(cell) in ("nan", "NaT", "<NA>") and not isinstance(cell, str)):
+        return ""
+    return int(cell) if isinstance(cell, float | np.floating) and float(cell).is_integer() else cell
 
+
+def label_columns(labels: Any) -> Mapping[Any, Iterable[Any]]:
+    if hasattr(labels, "to_pydict"):
+        labels = labels.to_pydict()
+    if not hasattr(labels, "items"):
+        raise UserError(f"labels are a CSV file, a dict from path to value, or a table, not a {type(labels).__name__}")
+    if not (items := dict(labels.items())):
+        raise UserError("the labels are empty")
+    if all(isinstance(value, Iterable) and not isinstance(value, str) for value in items.values()):
+        return items
+    return {"path": items.keys(), "label": items.values()}
+
+
+@contextmanager
+def users_mistakes() -> Iterator[None]:
+    """A file that is missing or cannot be opened is one, as it is for a command."""
     try:
-        table = pa.table(labels)
-    except (TypeError, ValueError, pa.ArrowException) as error:
-        raise UserError(f"labels are a CSV file, a dict from path to value, or a table: {error}") from None
-    table = table.select([name for name in table.column_names if not name.startswith("__index_level_")])
-    yield table.column_names
-    for batch in table.to_batches(10_000):
-        yield from zip(*batch.to_pydict().values(), strict=True)
+        yield
+    except OSError as error:
+        raise UserError(error) from error
 
 
 @contextmanager
@@ -104,7 +123,11 @@ def label_file(labels: LabelsLike | None) -> Iterator[Path | None]:
         yield None if labels is None else Path(labels)
         return
     with TemporaryDirectory(prefix="styleprint-") as folder:
-        file = Path(folder, "labels.csv")
-        with file.open("w", encoding="utf-8-sig", newline="") as text:
-            csv.writer(text).writerows(label_rows(labels))
-        yield file
+        file, columns = Path(folder, "labels.csv"), label_columns(labels)
+        with file.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as text:
+            rows = zip(*(map(as_label, column) for column in columns.values()), strict=True)
+            csv.writer(text).writerows(itertools.chain([columns], rows))
+        try:
+            yield file
+        except UserError as error:
+            raise type(error)(str(error).replace(str(file), "the table")) from None

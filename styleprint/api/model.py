@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from PIL import Image
 
-from styleprint.api.inputs import ImageLike, Images, Place, each_image, plain_image
+from styleprint.api.inputs import ImageLike, Images, Place, each_image, plain_image, users_mistakes
 from styleprint.base.arrays import Vectors
 from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.base.ownership import place_now
 from styleprint.images.decoding import Decoded, chunked, decode_ahead
 from styleprint.images.listing import describe
 from styleprint.images.reader import Pixels, read_file
@@ -27,7 +28,14 @@ class StyleModel:
     """An exported model. Open one with `StyleModel.load`."""
 
     def __init__(self, model: Model) -> None:
-        self._model = model
+        self._opened, self._home = model, model.folder.absolute()
+
+    @property
+    def _model(self) -> Model:
+        """It opens its graphs as it needs them, so it must follow its folder if the run is steered meanwhile."""
+        if (place := place_now(self._home, self._opened.identity)) != self._opened.folder.absolute():
+            self._opened = Model(place, self._opened.requested_device)
+        return self._opened
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], device: Device = "auto") -> Self:
@@ -71,13 +79,14 @@ class StyleModel:
     def index(self, images: Place | Iterable[Place], out: Place | None = None, prune: bool = False) -> "Collection":
         """Embed a folder, a zip, Parquet files or a list of files, as `styleprint embed` does, and open the result.
 
-        Called again, it embeds only what is new or changed. With no `out`, a run's own images go to the run's
-        embeddings, and others to the user's cache.
+        With the same `out`, it embeds only what is new or changed. With none, a run's own images go to the run's
+        embeddings, and any other folder, file or list gets a place of its own in the user's cache.
         """
         from styleprint.api.collection import Collection  # `embed` alone starts faster without Arrow
         from styleprint.api.indexing import index_images
 
-        return Collection.load(index_images(self._model, images, None if out is None else Path(out), prune))
+        with users_mistakes():
+            return Collection.load(index_images(self._model, images, None if out is None else Path(out), prune))
 
     def _fit(self, thing: tuple[int, str | bytes | list[Pixels]]) -> list[Pixels]:
         if isinstance(image := thing[1], list):

@@ -17,9 +17,9 @@ from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import ShardSource, open_images
 from styleprint.collection.stored import Collection
 from styleprint.data.catalogue import open_shards
-from styleprint.data.examples import examples_in
+from styleprint.data.examples import examples_in, refuse_bad_table
 from styleprint.data.known import prepare
-from styleprint.data.labels.examples import Examples, ExampleTable
+from styleprint.data.labels.examples import Examples
 from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import store_items
 from styleprint.data.shard import read_shards
@@ -134,7 +134,7 @@ def train_and_export(run: Run, config: Config, shards: Path, examples: Examples 
     if examples:
         steer(run, examples)
     elif run.steering.exists():
-        say(f"{run.folder} stays steered by the examples that it was last given.")
+        say(f"{run.folder} stays steered by the examples that it was last given. To undo that: --examples none")
     export_run(run, run.folder / "model")
     model = Model(run.folder / "model")
     model.fastest_style_encoder.remember({} if run.steering.exists() else styles)
@@ -169,8 +169,7 @@ def run_everything(
     """`images` is a folder, a zip or Parquet, or None for the demo's glyphs."""
     run, embeddings = Run(out), out / "embeddings"
     run.refuse_foreign()
-    if examples:
-        ExampleTable(examples)  # a table that cannot serve is refused before anything is written
+    refuse_bad_table(examples)
     source = open_images(images) if images else None
     if store := source.store if source else None:
         next(iter(store))  # an empty folder is refused before anything is written

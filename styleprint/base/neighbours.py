@@ -1,10 +1,11 @@
-"""Exact Euclidean nearest neighbours in bounded memory, and k-means."""
+"""Euclidean nearest neighbours in bounded memory, and k-means."""
 
 import numpy as np
 
 from styleprint.base.arrays import Indices, Vectors
 
 NEIGHBOURS = 10
+CELL_ROWS = 1000
 
 
 def squares_and_rows(queries: Vectors, vectors: Vectors, k: int) -> tuple[Vectors, Indices]:
@@ -23,6 +24,21 @@ def nearest(queries: Vectors, vectors: Vectors, k: int) -> Indices:
 def nearest_distances(queries: Vectors, vectors: Vectors, k: int) -> Vectors:
     distances: Vectors = np.sqrt(squares_and_rows(queries, vectors, k)[0].clip(min=0))
     return distances
+
+
+def nearby(vectors: Vectors, k: int) -> tuple[Vectors, Indices]:
+    """Each row's distances to its `k` nearest, itself among them, and their rows, which are -1 for none.
+
+    Among many rows it looks only in the row's own cell, so that time does not grow by their square.
+    """
+    import faiss
+
+    cells = f"IVF{len(vectors) // CELL_ROWS}," if len(vectors) > 4 * CELL_ROWS else ""
+    index, centred = faiss.index_factory(vectors.shape[1], f"{cells}Flat"), vectors - vectors.mean(axis=0)
+    index.train(centred)
+    index.add(centred)
+    squares, rows = index.search(centred, k)
+    return np.sqrt(squares.clip(min=0)), rows
 
 
 def nearest_others(vectors: Vectors, k: int = NEIGHBOURS, rows: Indices | None = None) -> Indices:

@@ -6,6 +6,7 @@ from typing import Any
 from styleprint.base.errors import UserError
 from styleprint.base.records import Format, read_record
 
+EARLIER = "earlier"  # in a run, the folder of the models that it had before, each under its identity
 MODEL_RECORD = "model.json"
 # The record that each kind of folder gets first, and the keys that every version of it has.
 RECORDS: dict[Format, tuple[str, set[str]]] = {
@@ -30,3 +31,9 @@ def refuse_foreign(folder: Path, kind: Format, allowed: tuple[str, ...] = ()) ->
         own_record(folder, kind)
     elif others := [name for name in names if name not in allowed and not name.startswith(("_lock", "_tmp-", "."))]:
         raise UserError(f"{folder} already holds other files ({others[0]}): choose a new or empty folder")
+
+
+def place_now(folder: Path, identity: str) -> Path:
+    """Of a run's model or embeddings, which are set aside when the run is steered anew."""
+    earlier = folder.parent / EARLIER / identity / folder.name
+    return earlier if earlier.exists() else folder

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from styleprint.base.errors import UserError
 from styleprint.collection.parts import read_part
 from styleprint.collection.stored import Collection
 from styleprint.data.catalogue import open_shards
 from styleprint.data.labels.columns import ByFolder, ByPath
 from styleprint.data.labels.labeller import Labeller
+from styleprint.data.remote import is_remote
 from styleprint.data.shard import read_shards
 
 
@@ -32,6 +34,12 @@ def given_labels(collection: Collection, labeller: Labeller) -> ByPath:
 
 
 def own_labels(collection: Collection) -> Callable[[Sequence[str]], Any]:
+    kept_inside = collection.packed or collection.manifest.get("store") == "parquet"
+    if kept_inside and not (collection.at_hand or is_remote(collection.root)):
+        raise UserError(
+            f"the labels are stored with the images, which are no longer at {collection.root}.\n"
+            f"Give a table or a pattern, or if they have moved, run: {collection.remedy()}"
+        )
     if not collection.packed:
         return collection.store.columns() or ByFolder(Paths(collection))
     if (catalogue := open_shards(collection.root)).labels != ["folder"]:

@@ -14,7 +14,6 @@ from styleprint.base.errors import UserError
 
 DEFAULT_EMBEDDINGS = Path("embeddings")
 MANIFEST = "_manifest.json"
-EARLIER = "earlier"  # in a run, the folder of the models that it had before, each under its identity
 PARTS = 64
 PROOFS = {"sha256": pa.string(), "signature": pa.int64()}  # null in the rows of format version 1
 

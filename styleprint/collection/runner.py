@@ -145,5 +145,5 @@ def embed_collection(
         say(f"{who}{out} is unfinished until the other ranks have done {pending} of the {PARTS} parts.")
     done = counts["embedded"] + counts["unchanged"] + counts["renamed or copied"]
     if not done and (world == 1 or counts["failed"] >= 10):  # a rank's share may be tiny
-        raise UserError("no image could be embedded")
+        raise UserError(f"no image could be embedded{'' if lasting else ': none of them can be read'}")
     return counts

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from styleprint.base.errors import UnreadableImage, UserError
-from styleprint.base.ownership import own_record
+from styleprint.base.ownership import own_record, place_now
 from styleprint.collection.manifest import model_marks, stored_marks
-from styleprint.collection.parts import EARLIER, MANIFEST, PARTS, Row, as_vectors, part_files, pending_file, rows_of
+from styleprint.collection.parts import MANIFEST, PARTS, Row, as_vectors, part_files, pending_file, rows_of
 from styleprint.collection.proof import giving_their_vectors, tolerance
 from styleprint.collection.sources import ShardSource
 from styleprint.data.catalogue import open_shards
@@ -31,6 +31,8 @@ class Collection:
     def __init__(self, folder: Path, model_folder: Path | None = None) -> None:
         """`model_folder` is for a model that has moved."""
         self.folder, self.parts = folder, part_files(folder)
+        if not (folder / MANIFEST).exists() and (folder / "embeddings" / MANIFEST).exists():
+            raise UserError(f"there are no embeddings in {folder}. Did you mean {folder / 'embeddings'}?")
         if not self.parts or not (folder / MANIFEST).exists():
             raise UserError(f"there are no embeddings in {folder}. Make them with styleprint embed.")
         self.manifest = own_record(folder, "embeddings")
@@ -45,11 +47,11 @@ class Collection:
         if not self.at_hand and (relative := self.manifest.get("relative_root")):  # both may have moved together
             beside = os.path.normpath(folder.resolve() / relative)
             self.root = beside if self.exists(beside) else self.root
-        self.model_folder = model_folder or (folder / self.manifest["model_folder"]).resolve()
+        self.model_folder = model_folder or place_now(
+            (folder / self.manifest["model_folder"]).resolve(), self.manifest["model"]
+        )
         if model_folder:
             self.model()
-        elif (earlier := self.model_folder.parent / EARLIER / self.manifest["model"] / "model").exists():
-            self.model_folder = earlier  # its run has been steered since
         elif self.manifest["model"].startswith(f"{GENERAL}-") and not self.model_folder.exists():
             self.model_folder = GENERAL  # its folder is in the cache of whoever embedded
 

@@ -52,7 +52,7 @@ def add_label_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_examples_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--examples", type=Path, metavar="TABLE", help="a CSV file that names the style of a few images, to follow"
+        "--examples", type=Path, metavar="TABLE", help="a CSV file that names the style of a few images, or none"
     )
 
 

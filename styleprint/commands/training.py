@@ -7,7 +7,7 @@ from styleprint.base.errors import UserError
 from styleprint.base.ranks import launched_place
 from styleprint.commands.program import add_examples_option
 from styleprint.commands.recipe_parser import RecipeParser
-from styleprint.data.labels.examples import ExampleTable
+from styleprint.data.examples import refuse_bad_table
 from styleprint.training.runs.run import DEFAULT_RUN, Run, StageName
 
 
@@ -30,8 +30,7 @@ def train_command(stage: StageName, description: str | None) -> None:
     if stage == "contrastive" and config.content.source:
         raise UserError(f"this recipe takes its content from {config.content.source}: go straight to styleprint train")
 
-    if table := vars(arguments).get("examples"):
-        ExampleTable(table)  # one that cannot serve is refused before anything is written
+    refuse_bad_table(table := vars(arguments).get("examples"))
 
     # This imports torch, so only once the arguments are known to be good.
     from styleprint.training.stages.sequence import train_through

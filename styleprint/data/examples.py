@@ -8,9 +8,19 @@ from styleprint.data.shard import read_shards
 from styleprint.data.stores.store import Store
 from styleprint.images.spec import ImageSpec
 
+NONE = Path("none")  # in place of a table, unless there is such a file
+
+
+def refuse_bad_table(file: Path | None) -> None:
+    """Before anything is written."""
+    if file and (file != NONE or file.exists()):
+        ExampleTable(file)
+
 
 def examples_in(images: Store | str, file: Path, spec: ImageSpec) -> Examples:
     """`images` is a store, or the location of shards."""
+    if file == NONE and not file.exists():
+        return Examples([], [])
     table = ExampleTable(file)
     if isinstance(images, Store):
         listed = table.find(((image.path, None) for image in images), images.folder)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from styleprint.analysis.copies import originals
 from styleprint.analysis.likeness import likeness
 from styleprint.analysis.shift import find_changed, shift_p_value
 from styleprint.analysis.strangeness import Strangeness
@@ -65,3 +66,16 @@ def test_an_image_to_be_unlike_moves_its_look_down():
     styles = images(np.random.default_rng(0), 1000, [5, 6] * 50)
     plain, steered = (likeness(styles[:2], unlike, styles).distances(styles) for unlike in (styles[:0], styles[3:8:2]))
     assert (steered - plain)[9:100:2].mean() > 0.1 + (steered - plain)[8:100:2].mean()
+
+
+def test_copies_count_once_and_a_tight_look_beside_a_few_of_them_does_not():
+    draws = np.random.default_rng(0)
+    styles = images(draws, 5000)
+    styles[100:110], styles[200:210], styles[:10] = (
+        styles[110:120],
+        styles[110:120] + 0.05,
+        30 + 0.1 * draws.normal(size=(10, 32)),
+    )
+    first = originals(styles)
+    assert (first[200:210] == first[110:120]).all() and (first[110:120] == np.arange(100, 110)).all()
+    assert len(set(first)) == 4980

@@ -70,3 +70,20 @@ def test_rows_without_a_label_and_rare_values_take_no_part():
     assert (codes[found[0].rows] >= 0).all()
     assert find_shortcuts(styles, {"id": np.arange(len(codes))}) is None
     assert find_shortcuts(np.ones_like(styles), {"class": codes}) == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("share", [0.7, 1.0])
+def test_of_two_classes_only_the_one_with_the_look_is_named(seed, share):
+    styles, codes, _ = collection(seed, classes=2, each=150, share=share)
+    found = find_shortcuts(styles, {"class": codes})
+    assert (found[0].code, found[0].kind) == (1, "shared")
+    assert all(one.kind != "shared" and one.strength < found[0].strength / 2 for one in found[1:])
+
+
+@pytest.mark.parametrize("copies", [2, 5, 12])
+def test_near_copies_that_share_a_random_label_are_no_finding(copies):
+    draws, styles = np.random.default_rng(0), collection(5, each=12)[0].repeat(copies, axis=0)
+    styles += 0.1 * draws.normal(size=styles.shape).astype(np.float32)
+    tries = (draws.integers(0, 3, 96).repeat(copies) for _ in range(20))
+    assert sum(bool(find_shortcuts(styles, {"class": codes})) for codes in tries) <= 1

@@ -1,10 +1,16 @@
 import json
 import shutil
 import subprocess
+from collections import Counter
+
+import numpy as np
+from PIL import Image
 
 from styleprint import Collection
+from styleprint.analysis.descriptions import differences, phrase
+from styleprint.analysis.traits import measure_traits
 from styleprint.answers import drift as drifts
-from tests.support import command, run, write
+from tests.support import command, run, scene, write
 
 
 def noisy(new_scenes):
@@ -34,3 +40,22 @@ def test_new_images_beyond_the_sample_are_listed_too(planted, new_scenes, monkey
     monkeypatch.setattr(drifts, "NEW", 26)
     paths = Collection.load(planted / "embeddings").drift(new_scenes / "changed").paths
     assert len(noisy(new_scenes).intersection(paths)) >= 11 and len(set(paths)) == len(paths) <= 14
+
+
+def test_retouched_and_repeated_images_are_no_drift_and_change_no_list(planted, new_scenes):
+    collection = Collection.load(planted / "embeddings")
+    for name, changed in (("fair", set()), ("changed", noisy(new_scenes))):
+        files = sorted((new_scenes / name).iterdir())[::2]
+        images = [image for one in map(Image.open, files) for image in (one, one.point(lambda level: level + 1)) * 2]
+        listed = Counter(files[int(index) // 4].name for index in collection.drift(images).paths)
+        assert {name for name, count in listed.items() if count == 4} == changed & {file.name for file in files}
+
+
+def test_a_batch_of_broken_files_has_drifted_and_a_black_frame_is_described(planted, new_scenes):
+    collection, files = Collection.load(planted / "embeddings"), sorted((new_scenes / "fair").iterdir())
+    found = collection.drift([*(file.read_bytes()[:300] for file in files[:20]), *files[20:]])
+    assert found.drifted and set(found.paths) == set(map(str, range(20))) and found.description == "unreadable"
+    assert "20 new files cannot be read, and the 16 others look like the collection" in repr(found)
+    assert not collection.drift([b"junk", *files])
+    black, usual = np.zeros((1, 64, 64, 3), np.uint8), np.stack(list(map(scene, range(60))))
+    assert "darker" in phrase(differences(measure_traits(black), measure_traits(usual)))

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -58,13 +59,18 @@ def test_a_mistake_is_named(general, collection, planted):
         general.embed(text)
     mistakes = {
         "index 1": lambda: general.embed([file, b"no image"]),
-        "needs bytes or a path": lambda: general.embed({"image": file}),
+        "needs bytes or a path": lambda: general.embed({"file": file}),
         "not int": lambda: collection.search(3),
         "from 1 to": lambda: collection.search([]),
         "above 0": lambda: collection.search(file, k=0),
         "not both": lambda: collection.audit("labels.csv", "{x}/*"),
         "only files": lambda: general.index([scene(0)]),
         "is empty": lambda: collection.drift([]),
+        "nope.csv": lambda: collection.audit("nope.csv"),
+        "no finding 9": lambda: collection.audit().files(9),
+        "column of images": lambda: general.embed(pd.DataFrame({"file": [file]})),
+        "^the table needs": lambda: collection.audit({"name of file": ["a"], "y": [1]}),
+        "Did you mean": lambda: styleprint.Collection.load(planted),
         "the path of a folder": lambda: styleprint.fit([file]),
     }
     for words, call in mistakes.items():
@@ -81,9 +87,26 @@ def test_several_examples_find_their_look_and_unlike_takes_it_away(collection, p
 def test_labels_may_be_a_dict_or_a_table(collection, planted):
     labels = {path: path.partition("/")[0] for path in stored_styles(planted / "embeddings")}
     frame = pd.DataFrame({"path": list(labels), "label": list(labels.values())}).sample(frac=1, random_state=0)
-    first, *others = (collection.audit(given).findings for given in (labels, frame, pa.table(frame.to_dict("list"))))
+    columns = frame.to_dict("list")
+    given_as = (labels, frame, columns, pa.table(columns), pd.Series(labels), frame.assign(path=frame.path.map(Path)))
+    first, *others = (collection.audit(given).findings for given in given_as)
     assert first["value"].to_pylist() == ["=c"] and all(other == first for other in others)
     assert first["paths"][0].as_py() == collection.audit().files(0)["path"].to_pylist()
+    numbered = {path: {"a": 0.0, "b": float("nan"), "=c": 1.0}[label] for path, label in labels.items()}
+    assert collection.audit(numbered).findings["value"].to_pylist() == ["1"]
+
+
+def test_a_result_can_be_asked_about_again(collection, planted):
+    hits = collection.search(next(planted.glob("images/a/*")), k=3)
+    assert collection.search(hits) == collection.search(hits["path"].to_pylist(), unlike=None)
+    assert collection.search(hits["path"][0]) == collection.search({"image": hits["path"][0].as_py(), "label": 1})
+
+
+def test_a_collection_of_one_picture_has_no_directions(general, tmp_path):
+    for number in range(24):
+        write(tmp_path / f"images/{number}.png", encoded(scene(0)))
+    table = general.index(tmp_path / "images", tmp_path / "out").directions()
+    assert len(table) == 0 and "description" in table.column_names
 
 
 def test_images_in_a_list_drift_under_their_own_names(collection, new_scenes):

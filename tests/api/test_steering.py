@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from styleprint.images.spec import ImageSpec
 from styleprint.method.style.steering import fit_steering, layout_of, same_share
 from styleprint.training.export.folder import export_run
 from styleprint.training.runs.run import Run
+from styleprint.training.stages.steering import steer
 from tests.support import refusal, run, stored_styles
 
 
@@ -38,7 +40,8 @@ def identity(model):
 def test_a_finished_run_follows_examples_and_keeps_what_it_had(trained, shapes, tmp_path):
     out, query = shutil.copytree(trained[0], tmp_path / "run"), shapes / "arc/3_15.png"
     before, name = styleprint.StyleModel.load(out / "model"), identity(out / "model")
-    outside, drawn = before.index(shapes / "arc", tmp_path / "outside").folder, before.transfer(query, query)
+    outside, own = before.index(shapes / "arc", tmp_path / "outside").folder, before.index(shapes)
+    hits = own.search(query)
     weights, table = (out / "cvae/weights.safetensors").read_bytes(), table_of(shapes, tmp_path / "examples.csv", 4)
 
     result = run("styleprint", "--images", shapes, "--out", out, "--examples", table)
@@ -46,14 +49,21 @@ def test_a_finished_run_follows_examples_and_keeps_what_it_had(trained, shapes, 
     assert shape_match(out / "embeddings") > 0.9 > 0.6 > shape_match(out / "earlier" / name / "embeddings")
     steered, first = styleprint.StyleModel.load(out / "model"), identity(out / "model")
     assert steered.style_dim == before.style_dim + 4 and (out / "cvae/weights.safetensors").read_bytes() == weights
-    assert np.abs(np.int16(steered.transfer(query, query)) - drawn).max() <= 1
+    assert np.abs(np.int16(steered.transfer(query, query)) - before.transfer(query, query)).max() <= 1
+    assert own.search(query) == hits != steered.index(shapes).search(query)
     assert len(styleprint.Collection.load(outside).search(shapes / "line/1_00.png")) == 10
 
     run("train.cvae", "--run", out, "--examples", table_of(shapes, tmp_path / "fewer.csv", 2))
     export_run(Run(out), out / "model")
     assert identity(out / "model") not in (name, first) and not (out / "embeddings").exists()
-    again = run("styleprint", "--images", shapes, "--out", out, "--examples", table).stderr
-    assert identity(out / "model") == first and "already exported" in again and "0 embedded, 240 unchanged" in again
+    for examples, wanted in ((table, first), (Path("none"), name)):
+        steer(Run(out), examples_in(open_store(shapes), examples, Run(out).config().image))
+        export_run(Run(out), out / "model")
+        assert identity(out / "model") == wanted and not (out / "earlier" / wanted / "model").exists()
+        manifest = json.loads((out / "embeddings/_manifest.json").read_text())
+        assert manifest["model"] == wanted
+    manifest = json.loads((aside := out / "earlier" / first / "embeddings").joinpath("_manifest.json").read_text())
+    assert (aside / manifest["relative_root"]).resolve() == shapes
 
 
 def cues_with(signal, codes, seed):
@@ -105,3 +115,9 @@ def test_examples_are_found_as_a_spreadsheet_names_them_and_a_lone_one_is_left_o
     stored, packed = (examples_in(images, table, ImageSpec()) for images in (open_store(shapes), str(shape_shards)))
     assert stored.styles == packed.styles == ["1 px"] * 2 + ["3 px"] * 2
     assert np.array_equal(stored.images, packed.images)
+
+
+def test_examples_that_tell_nothing_weigh_little():
+    cues = cues_with(0, torch.arange(200) % 6, 0)
+    steering = fit_steering(cues, torch.arange(200) // 100)[0]
+    assert steering(cues)[:, 8:].norm(dim=1).max() < 0.31 * cues["style"].var(dim=0).sum().sqrt()

@@ -1,13 +1,14 @@
 """Which looks go with which values of a label, how strongly, and how surely."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from styleprint.analysis.copies import originals
 from styleprint.analysis.shortcuts.looks import Classes, Looks, log_odds
 from styleprint.analysis.shortcuts.scan import SMALLEST, Scan, chance_of, scan
-from styleprint.base.arrays import Flags, Indices, Vectors
+from styleprint.base.arrays import Flags, Indices, Vectors, unit
 from styleprint.base.neighbours import k_means, nearest
 
 Kind = Literal["shared", "own", "gradual"]
@@ -18,7 +19,7 @@ MOST_OWN = 100
 LEAST_EXCESS = 0.05  # of a value's share over that of the others
 BLURRED, DISTINCT, WHOLLY_DISTINCT = 2.0, 4.5, 8.0  # separations
 ALONE = 0.25  # the weight of a look that no other value has
-SAME_LOOK = 0.3  # Jaccard overlap
+SAME_LOOK, MIRROR = 0.3, 0.6  # Jaccard overlaps
 
 
 class Shortcut(NamedTuple):
@@ -43,26 +44,30 @@ class Label(NamedTuple):
     rows: Indices
     codes: Indices  # of those rows, with the values that are too rare to test as one
     tested: Indices  # the value of each code, or -1 for the rare ones
-    scan: Scan
+    scan: Scan  # of one image from each set of copies
+    scanned_as: Indices  # for each row, that image
 
 
-def scanned(name: str, styles: Vectors, codes: Indices) -> Label | None:
+def scanned(name: str, styles: Vectors, codes: Indices, copies: Indices) -> Label | None:
     rows = np.flatnonzero(codes >= 0)
-    common = np.bincount(codes[rows])[codes[rows]] >= SMALLEST
+    _, firsts, scanned_as = np.unique(copies[rows], return_index=True, return_inverse=True)
+    common = np.bincount(codes[rows[firsts]], minlength=codes.max() + 1)[codes[rows]] >= SMALLEST
     tested, own = np.unique(np.where(common, codes[rows], -1), return_inverse=True)
-    if len(tested) < 2 or len(rows) < 2 * SMALLEST:
+    if len(np.unique(own[firsts])) < 2 or len(firsts) < 2 * SMALLEST:
         return None
-    return Label(name, rows, own, tested, scan(styles[rows], own))
+    return Label(name, rows, own, tested, scan(styles[rows[firsts]], own[firsts], len(tested)), scanned_as)
 
 
-def first_guesses(label: Label, styles: Vectors, tied: Indices, own: Looks, chance: float) -> Vectors:
+def first_guesses(label: Label, spaces: Sequence[Vectors], tied: Indices, own: Looks, chance: float) -> Vectors:
     """Clusters too, since among many values the one with a shared look need not be the most crowded."""
     guesses = [
-        found for code in tied[: MOST_GUESSES // 2] for found in label.scan.crowded(code, GUESSES_FOR_EACH, chance)
+        found[label.scanned_as]
+        for code in tied[: MOST_GUESSES // 2]
+        for found in label.scan.crowded(code, GUESSES_FOR_EACH, chance)
     ]
-    centres = k_means(styles, min(CLUSTERS, len(styles) // SMALLEST), tries=1)
-    clusters = nearest(styles, centres, 1) == np.arange(len(centres))
-    return np.column_stack([*guesses[:MOST_GUESSES], clusters, own.places[:, : MOST_GUESSES // 2] > 1]).astype("f4")
+    count = min(CLUSTERS, len(label.codes) // SMALLEST)
+    clusters = [nearest(points, k_means(points, count, tries=1), 1) == np.arange(count) for points in spaces]
+    return np.column_stack([*guesses[:MOST_GUESSES], *clusters, own.places[:, : MOST_GUESSES // 2] > 1]).astype("f4")
 
 
 def reach(counts: Indices, sizes: Indices) -> float:
@@ -98,12 +103,16 @@ def ties(label: Label, classes: Classes, looks: Looks, p_values: Vectors, tries:
         )
 
 
-def is_news(shortcut: Shortcut, earlier: list[Shortcut]) -> bool:
-    """A value's further looks count only if they are distinct, and other than those before."""
-    if earlier and shortcut.kind == "gradual":
+def overlap(first: Flags, second: Flags) -> float:
+    return float((first & second).sum() / max((first | second).sum(), 1))
+
+
+def is_news(shortcut: Shortcut, stronger: list[Shortcut]) -> bool:
+    """A value's further looks count only if they are distinct and new. Lacking another value's look is no look."""
+    has, own = shortcut.places > 0.5, [other for other in stronger if other.code == shortcut.code]
+    if own and (shortcut.kind == "gradual" or any(overlap(has, other.places > 0.5) >= SAME_LOOK for other in own)):
         return False
-    own, others = shortcut.places > 0.5, (other.places > 0.5 for other in earlier)
-    return all((own & other).sum() < SAME_LOOK * (own | other).sum() for other in others)
+    return all(overlap(has, other.places <= 0.5) < MIRROR for other in stronger[:MOST_OWN])
 
 
 def of_label(label: Label, styles: Vectors, tries: int) -> list[Shortcut]:
@@ -113,18 +122,21 @@ def of_label(label: Label, styles: Vectors, tries: int) -> list[Shortcut]:
         return []
     classes = Classes(styles, label.codes)
     own = classes.own_looks(tied)
-    grown = classes.grown_looks(first_guesses(label, styles, tied, own, SURE / tries))
+    grown = classes.rarer_ways(
+        classes.grown_looks(first_guesses(label, [styles, unit(classes.within)], tied, own, SURE / tries))
+    )
     found = [shortcut for looks in (grown, own) for shortcut in ties(label, classes, looks, p_values, tries)]
-    kept: dict[int, list[Shortcut]] = {}
+    kept: list[Shortcut] = []
     for shortcut in sorted(found, key=lambda shortcut: -shortcut.strength):
-        if is_news(shortcut, kept.setdefault(shortcut.code, [])):
-            kept[shortcut.code].append(shortcut)
-    return [shortcut for of_value in kept.values() for shortcut in of_value]
+        if is_news(shortcut, kept):
+            kept.append(shortcut)
+    return kept
 
 
 def find_shortcuts(styles: Vectors, codes: Mapping[str, Indices]) -> list[Shortcut] | None:
     """Strongest first, from each label's codes, which are -1 for no value. None if no label can be tested."""
-    labels = [label for name, own in codes.items() if (label := scanned(name, styles, own))]
+    copies = originals(styles)
+    labels = [label for name, own in codes.items() if (label := scanned(name, styles, own, copies))]
     if not labels:
         return None
     tries = sum(label.scan.tries * int(np.count_nonzero(label.tested >= 0)) for label in labels)

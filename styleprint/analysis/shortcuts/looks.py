@@ -13,6 +13,7 @@ ROUNDS = 12
 RIDGE, RIDGE_ROWS = 0.03, 60  # few rows need more
 PRIOR_ROWS = 5  # at the overall mean, that each class is taken to have
 SHARES = (0.01, 0.9)  # of a class that has a look, so that the label alone never decides
+USUAL = 0.58  # the share of the average class from which having a look is the rule, and lacking it the look
 
 
 class Looks(NamedTuple):
@@ -81,3 +82,13 @@ class Classes:
             variance = (np.stack([1 - usual, usual]) * np.square(looks.deviations)).sum(axis=0)
             have = (1 + np.tanh((log_odds(shares) + (looks.places - 0.5) / variance) / 2)) / 2
         return looks
+
+    def rarer_ways(self, looks: Looks) -> Looks:
+        """Each look, or its opposite, or both if it is not clear which of them is the rule."""
+        usual = (self.sums((looks.places > 0.5).astype(np.float32)) / self.sizes[:, None]).mean(axis=0)
+        kept = np.concatenate([usual, 1 - usual]) <= USUAL
+        opposites = (-looks.axes, 1 - looks.offsets, 1 - looks.places, looks.deviations[::-1])
+        axes, offsets, places, deviations = (
+            np.concatenate(pair, axis=-1)[..., kept] for pair in zip(looks[:4], opposites, strict=True)
+        )
+        return Looks(axes, offsets, places, deviations, looks.within_classes)

@@ -64,9 +64,9 @@ class Scan(NamedTuple):
         return found
 
 
-def scan(styles: Vectors, codes: Indices) -> Scan:
+def scan(styles: Vectors, codes: Indices, values: int) -> Scan:
     """As the vectors are, and whitened, where a faint look weighs as much as a bold one."""
-    centred, total, values = styles - styles.mean(axis=0), len(codes), int(codes.max()) + 1
+    centred, total = styles - styles.mean(axis=0), len(codes)
     sizes = np.unique(np.geomspace(SMALLEST, np.clip(total // 2, SMALLEST, LARGEST), SIZES).round().astype(np.int64))
     shells, rows, counts = sizes.searchsorted(np.arange(sizes[-1]), side="right"), [], []
     for seed, points in enumerate((centred, unit(centred @ whitening(centred, 0.5)))):
@@ -77,4 +77,4 @@ def scan(styles: Vectors, codes: Indices) -> Scan:
             tally = np.bincount(cells.ravel(), minlength=len(near) * len(sizes) * values)
             rows.append(near)
             counts.append(tally.reshape(len(near), len(sizes), values).cumsum(axis=1, dtype=np.int16))
-    return Scan(np.concatenate(rows), sizes, np.concatenate(counts), np.bincount(codes), total)
+    return Scan(np.concatenate(rows), sizes, np.concatenate(counts), np.bincount(codes, minlength=values), total)

@@ -22,11 +22,12 @@ KERNELS: tuple[dict[str, float], ...] = (
 )
 RAW = ("whole", "layout")  # cues whose columns are each in a unit of their own
 RIDGE = 0.15
+SOFTNESS = 0.3  # of the usual length of scores
 DOUBT = 1.5  # standard errors, that are taken off a share before it may beat another
 NEIGHBOURS = 10
 TRIAL_WEIGHT = 2.0
 WEIGHTS = (0.3, 3.0)  # of the scores, against the unsteered vector
-EXAMPLES_FOR_EVEN = 13  # of each style, at which scores that do no better than the unsteered vector weigh as much
+EXAMPLES_FOR_EVEN = 11  # of each style, at which scores that do no better than the unsteered vector weigh as much
 
 
 class Figures(NamedTuple):
@@ -37,10 +38,17 @@ class Figures(NamedTuple):
     chance: float
 
 
+def capped(scores: Tensor, softness: Tensor) -> Tensor:
+    """Clear scores all get nearly unit length, and those of an image that is like no named style stay short."""
+    shortened: Tensor = scores / (scores.square().sum(dim=1, keepdim=True) + softness.square()).sqrt()
+    return shortened
+
+
 class Steering(Frozen):
     """It has a `{cue}_centre`, `{cue}_scale` and `{cue}_axes` for each cue that it reads."""
 
     length: Tensor
+    softness: Tensor
 
     def __init__(self, **fitted: Tensor) -> None:
         super().__init__(**fitted)
@@ -54,7 +62,7 @@ class Steering(Frozen):
             for cue in self.cues:
                 centre, scale, axes = (self.get_buffer(f"{cue}_{part}") for part in ("centre", "scale", "axes"))
                 parts.append(F.normalize((cues[cue] - centre) * scale) @ axes)
-            return torch.cat([cues["style"], self.length * F.normalize(sum(parts[1:], parts[0]))], dim=1)
+            return torch.cat([cues["style"], self.length * capped(sum(parts[1:], parts[0]), self.softness)], dim=1)
 
 
 def layout_of(parts: Tensor) -> Tensor:
@@ -70,13 +78,15 @@ def same_share(vectors: Tensor, codes: Tensor) -> float:
     return float((codes[distances.topk(count, largest=False).indices] == codes[:, None]).float().mean())
 
 
-def regression(kernel: Tensor, codes: Tensor) -> tuple[Tensor, Tensor]:
-    """Each example's weights [N, styles], and its scores as they would be had it been left out."""
+def regression(kernel: Tensor, codes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each example's weights [N, styles], its scores as they would be had it been left out, and their softness."""
     targets = F.one_hot(codes).double() / codes.bincount().sqrt()  # or a style with more examples would draw more
     targets -= targets.mean(dim=0)
     inverse = torch.linalg.inv(kernel.double() + RIDGE * torch.eye(len(codes)))
     weights = inverse @ targets
-    return weights.float(), F.normalize(targets - weights / inverse.diagonal()[:, None]).float()
+    scores = (targets - weights / inverse.diagonal()[:, None]).float()
+    softness = SOFTNESS * scores.norm(dim=1).median() + 1e-6
+    return weights.float(), capped(scores, softness), softness
 
 
 def fit_steering(cues: Mapping[str, Tensor], codes: Tensor) -> tuple[Steering, Figures]:
@@ -103,14 +113,15 @@ def fit_steering(cues: Mapping[str, Tensor], codes: Tensor) -> tuple[Steering, F
         mix = {name: weight / total for name, weight in tried.items() if name in cues}
         solved = regression(torch.stack([weight * kernels[name] for name, weight in mix.items()]).sum(dim=0), codes)
         if at_least(share := share_with(solved[1], TRIAL_WEIGHT)) > best:
-            best, chosen, (weights, scores) = share, mix, solved
+            best, chosen, (weights, scores, softness) = share, mix, solved
 
     # Among a whole collection the unsteered vector finds nearer neighbours than among a few examples, and so does
     # better than it seems to. The scores weigh much only if there are many examples, or if they gain a great deal.
     sizes, unsteered = codes.bincount().float(), share_with(scores, 0)
-    gain = (at_least(best) + 0.05) / (unsteered + 0.05)
+    chance = float((sizes[codes] - 1).mean() / (len(codes) - 1))
+    gain = (at_least(best) + 0.05) / (unsteered + 0.05) * (at_least(best) > chance)
     weight = min(max(float(sizes.median()) / EXAMPLES_FOR_EVEN * gain**3, WEIGHTS[0]), WEIGHTS[1])
     kept = {name: tensor for name, tensor in fitted.items() if name.rpartition("_")[0] in chosen}
     axes = {f"{name}_axes": share * placed[name].T @ weights for name, share in chosen.items()}
-    chance = float((sizes[codes] - 1).mean() / (len(codes) - 1))
-    return Steering(**kept, **axes, length=weight * spread), Figures(share_with(scores, weight), unsteered, chance)
+    steering = Steering(**kept, **axes, length=weight * spread, softness=softness)
+    return steering, Figures(share_with(scores, weight), unsteered, chance)

@@ -1,23 +1,43 @@
 """A run that was steered anew has a new model. The one before it is kept, with its embeddings."""
 
+import itertools
+import os
 from pathlib import Path
 
 from styleprint.base.atomic import locked
 from styleprint.base.console import say
-from styleprint.base.ownership import MODEL_RECORD, own_record
-from styleprint.collection.parts import EARLIER, MANIFEST, PARTS
+from styleprint.base.ownership import EARLIER, MODEL_RECORD, own_record
+from styleprint.base.records import write_record
+from styleprint.collection.parts import MANIFEST, PARTS
 
 
 def made_by(embeddings: Path, identity: str) -> bool:
     return (embeddings / MANIFEST).exists() and own_record(embeddings, "embeddings")["model"] == identity
 
 
+def clear(place: Path) -> None:
+    """What is there was put back by hand, and may hold the user's own files."""
+    if place.exists():
+        place.rename(
+            next(name for n in itertools.count(2) if not (name := place.with_name(f"{place.name}-{n}")).exists())
+        )
+
+
 def move(source: Path, target: Path, identity: str) -> None:
     """The model goes last, so that a move which was cut short is taken up again."""
     target.mkdir(parents=True, exist_ok=True)
-    if made_by(source / "embeddings", identity) and not (target / "embeddings").exists():
-        with locked(source / "embeddings", slots=range(PARTS)):
-            (source / "embeddings").rename(target / "embeddings")
+    before, after = source / "embeddings", target / "embeddings"
+    if made_by(before, identity):
+        with locked(before, slots=range(PARTS)):
+            clear(after)
+            before.rename(after)
+            record = own_record(after, "embeddings")
+            if relative := record.get("relative_root"):
+                root = os.path.normpath(before.resolve() / relative)
+                write_record(
+                    after / MANIFEST, "embeddings", record | {"relative_root": os.path.relpath(root, after.resolve())}
+                )
+    clear(target / "model")
     (source / "model").rename(target / "model")
 
 

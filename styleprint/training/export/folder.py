@@ -81,7 +81,7 @@ def export_run(run: Run, out: Path) -> None:
     if not run.weights("cvae").exists():
         raise UserError(f"{run.folder} has not finished training: styleprint train --run {run.folder}")
     config, place = settled_config(run), out.resolve()
-    if run.steering.exists() and place == (run.folder / "model").resolve():
+    if place == (run.folder / "model").resolve():
         make_way(run.folder, unsteered_identity(run), identity(run))
     # An export that is done may be where nothing can be written.
     done = (out / MODEL_RECORD).exists() and is_exported(run, config, out)

@@ -16,6 +16,8 @@ from styleprint.training.runs.run import Run
 from styleprint.training.stages.style import load_networks
 from styleprint.training.sweep import over_chunks
 
+LITTLE = 0.05
+
 
 def cues_of(networks: StyleNetworks, images: torch.Tensor) -> Batch:
     def work(chunk: Batch) -> Batch:
@@ -28,7 +30,10 @@ def cues_of(networks: StyleNetworks, images: torch.Tensor) -> Batch:
 
 
 def steer(run: Run, examples: Examples) -> None:
-    """For the run's holder. The same examples are not fitted again."""
+    """For the run's holder. The same examples are not fitted again, and none at all undo the steering."""
+    if not examples.images:
+        run.steering.unlink(missing_ok=True)
+        return
     images, (styles, codes) = np.stack(examples.images), np.unique(examples.styles, return_inverse=True)
     about = {"examples": digest_of(images.tobytes() + codes.tobytes())}
     stored = load_tensors(run.steering)[1] if run.steering.exists() else {}
@@ -42,6 +47,8 @@ def steer(run: Run, examples: Examples) -> None:
         f" its style {figures.steered:.2f} of the time; without the examples {figures.unsteered:.2f},"
         f" and by chance {figures.chance:.2f}."
     )
+    if figures.steered < figures.chance + LITTLE:
+        say("The model can hardly tell these styles apart. Give more examples, or check their names.")
 
 
 def with_steering(run: Run, networks: StyleNetworks) -> Finished:
