@@ -22,6 +22,7 @@ LISTED = 30
 DESCRIBED = (60, 25)  # images with the look, and as many without: for the first findings, and for the rest
 FIRST = 3
 EXAMPLES = 24
+MATCHED: dict[Kind, float] = {"shared": 1, "own": 0.5, "gradual": 0}  # the share of a contrast that is within values
 MEANINGS: dict[Kind, str] = {
     "shared": "A distinct look that turns up under other values too: a likely shortcut.",
     "own": "A distinct look that few other values have: a shortcut, or what these images show.",
@@ -89,16 +90,16 @@ def labelled_sample(current: Current, labels: Labels) -> Rows:
 def contrasted(shortcut: Shortcut, codes: Indices, count: int) -> tuple[Indices, Indices]:
     """Rows with the look, and rows without it that are of the same values, so that the subjects cancel.
 
-    A look of one value alone is also set against the other values, which is what a finding compares it with.
+    A look of one value alone is set against the other values instead, which is what a finding compares it with.
     """
     has, own, rows = shortcut.has_look(codes), codes[shortcut.rows] == shortcut.code, shortcut.rows
     shared, without = shortcut.kind == "shared", rows[~has]
     others = rows[has & ~own][: count // 2 * shared]
     inside = np.concatenate([rows[has & own][: count - len(others)], others])
     values, sizes = np.unique(codes[inside], return_counts=True)
-    pairs = zip(values, sizes if shared else sizes // 2, strict=True)
+    pairs = zip(values, (sizes * MATCHED[shortcut.kind]).astype(int), strict=True)
     matched = np.concatenate([without[codes[without] == value][:size] for value, size in pairs])
-    return inside, np.concatenate([matched, np.setdiff1d(without, matched)[: count - len(matched)]])
+    return inside, np.concatenate([matched, rows[~has & ~own][::-1][: count - len(matched)]])
 
 
 def files_of(current: Current, labels: Labels, rows: Rows, found: Sequence[tuple[Shortcut, str, Indices]]) -> list[Any]:
