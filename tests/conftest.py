@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from tests.support import TINY, draw_pictures, draw_shapes, encoded, run, scene, write
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for the tests that import onnxruntime themselves
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

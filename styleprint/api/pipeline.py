@@ -2,7 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +23,14 @@ from styleprint.data.known import prepare
 from styleprint.data.labels.examples import Examples
 from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import store_items
+from styleprint.data.plan import Item
 from styleprint.data.shard import read_shards
 from styleprint.data.stores.store import Store
 from styleprint.data.writer import INDEX, Packing, write_shards
 from styleprint.images.listing import as_name
 from styleprint.images.pictures import write_picture
 from styleprint.images.spec import ImageSpec
+from styleprint.images.storing import fitted_if_changed
 from styleprint.method.config import Config
 from styleprint.report.page import write_report
 from styleprint.report.survey import Survey, survey
@@ -100,6 +103,13 @@ def refuse_other_images(run: Run, images: Store | None, origin: str, config: Con
             )
 
 
+def as_trained_on(items: Iterable[Item], config: Config, side: int) -> Iterable[Item]:
+    """Training that draws no views sees the pixels that embedding will, so its frozen pass serves for both."""
+    if not config.content.source or config.cvae.augment or config.cvae.variation or config.image.fit == "letters":
+        return items
+    return (item._replace(load=partial(fitted_if_changed, item.load, config.image, side)) for item in items)
+
+
 def pack(run: Run, images: Store | None, config: Config) -> Path:
     """A run keeps the shards that it began with. Images added later are embedded, but not trained on."""
     shards, origin = run.folder / "shards", images.root if images else "demo"
@@ -119,7 +129,7 @@ def pack(run: Run, images: Store | None, config: Config) -> Path:
         side = max(2 * config.image.size, 2 * (config.contrastive.source_size or 0), config.image.least_side)
         packing = Packing(max_side=side, held_out=HELD_OUT, seed=config.seed)
         with store_items(images, Labeller(), shards, files) as items:
-            write_shards(items, shards, packing, origin, unused=True)
+            write_shards(as_trained_on(items, config, side), shards, packing, origin, unused=True)
     return shards
 
 

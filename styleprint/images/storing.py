@@ -1,11 +1,14 @@
 """The form in which a shard holds an image."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 import numpy as np
 from PIL import Image
 
 from styleprint.images.formats.signs import JPEG_START, PNG_START
-from styleprint.images.reader import Pixels, decode_image, decode_plain_png, encode
-from styleprint.images.spec import resize
+from styleprint.images.reader import Pixels, decode_image, decode_plain_png, encode, open_image
+from styleprint.images.spec import ImageSpec, resize
 
 PREMULTIPLIED = {2: "La", 4: "RGBa"}  # by the number of channels
 
@@ -27,6 +30,15 @@ def stored_form(data: bytes, max_side: int) -> tuple[str, bytes]:
     if jpeg:
         return "jpg", encode(pixels, "JPEG", quality=97, subsampling=0)
     return "png", encode(pixels, compress_level=1)
+
+
+def fitted_if_changed(load: Callable[[], bytes], spec: ImageSpec, max_side: int) -> bytes:
+    """A file that `spec` reads to the very pixels of the one that `load` gives, also after `stored_form`."""
+    data = load()
+    with suppress(Exception):  # the reader names the fault
+        if data.startswith((JPEG_START, PNG_START)) and min(open_image(data).size) <= max_side:
+            return data
+    return encode(spec.read(data).squeeze(), compress_level=1)
 
 
 def shrink(pixels: Pixels, width: int, height: int) -> Pixels:

@@ -25,7 +25,7 @@ Remembered: TypeAlias = dict[str, Vectors]  # by the names of fitted images
 TRIAL_IMAGES = 32  # different ones. A shorter job would not repay opening a second engine.
 COMPARED = 8  # of them also go through the exact engine, which on a CPU is most of a trial's cost
 CALIBRATED_MARGIN = 3  # int8 comes near the bar, and among more images the gaps are smaller and more neighbours swap
-SPOT_CHECK_EVERY = 256  # images
+SPOT_CHECK_EVERY = {"cpu": 256, "cuda": 8192}  # images
 CHUNKS_AHEAD = 16
 
 
@@ -104,8 +104,10 @@ class OnTrial:
 
     def decide(self, images: Pixels) -> None:
         failures = {}
-        for engine in (engine for engine in self.candidates if not engine.obstacle()):
+        for engine in self.candidates:
             try:
+                if engine.obstacle():
+                    continue
                 self.fast, measured, vectors = trial(self.exact, engine, images, self.remembered)
             except NoGain:
                 continue
@@ -113,7 +115,8 @@ class OnTrial:
                 failures[engine.name] = error
                 continue
             self.gap, self.movements, self.opened_in = measured.gap, [measured.movement] * COMPARED, os.getpid()
-            self.remembered = self.remembered | dict(zip(self.held, vectors, strict=True))
+            if engine.device == "cpu":  # a GPU embeds an image sooner than its name is found
+                self.remembered = self.remembered | dict(zip(self.held, vectors, strict=True))
             break
         for name, failure in failures.items():
             self.say_why_not(name, failure)
@@ -127,7 +130,7 @@ class OnTrial:
         if not np.isfinite(vectors).all():
             raise Unusable("it overflows")
         self.unchecked += len(images)
-        if self.unchecked >= SPOT_CHECK_EVERY:
+        if self.unchecked >= SPOT_CHECK_EVERY[fast.device]:
             moved = float(np.linalg.norm(self.exact(image=images[-1:]) - vectors[-1:])) / self.gap
             self.unchecked, self.movements = 0, [*self.movements[1:], moved]
             if np.mean(self.movements) >= MOST_MOVEMENT:

@@ -25,12 +25,11 @@ SAME_GRADIENT = 0.05  # of its length
 def small_gradient(device: torch.device, precision: Precision) -> Tensor:
     """It takes a convolution, a product and torch's own kernels, which on a GPU come from three libraries."""
     draws = torch.Generator().manual_seed(0)
-    maps, kernels = (torch.randn(8, 8, side, side, generator=draws).to(device) for side in (8, 3))
     half = precision != "fp32"
-    with torch.enable_grad(), torch.autocast(device.type, DTYPES[precision] if half else None, enabled=half):
+    with torch.inference_mode(False), torch.autocast(device.type, DTYPES[precision] if half else None, enabled=half):
+        maps, kernels = (torch.randn(8, 8, side, side, generator=draws).to(device) for side in (8, 3))
         rows = F.conv2d(maps, kernels.requires_grad_()).flatten(1)
-        loss = (rows @ rows.T / 100).float().square().mean()
-    return torch.autograd.grad(loss, kernels)[0].cpu()
+        return torch.autograd.grad((rows @ rows.T / 100).float().square().mean(), kernels)[0].cpu()
 
 
 def fault_of(device: torch.device, precision: Precision) -> str | None:
@@ -80,6 +79,7 @@ def half_precision(device: torch.device) -> Precision | None:
     return "bf16" if torch.cpu._is_avx512_bf16_supported() else None
 
 
+@cache
 def fastest_precision(device: torch.device) -> Precision:
     half = half_precision(device)
     if half and (fault := fault_of(device, half)):

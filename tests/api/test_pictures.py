@@ -8,8 +8,12 @@ import pytest
 import torch
 
 from styleprint import StyleModel
+from styleprint.api.pipeline import pack
+from styleprint.data.catalogue import open_shards
 from styleprint.data.labels.labeller import Labeller
 from styleprint.data.packing import folder_items
+from styleprint.data.shard import read_shards
+from styleprint.data.stores.opening import open_store
 from styleprint.data.writer import Packing, write_shards
 from styleprint.images.pictures import read_pictures
 from styleprint.images.spec import ImageSpec
@@ -26,7 +30,7 @@ from styleprint.training.runs.run import Run
 from styleprint.training.stages import engines
 from styleprint.training.stages.sequence import train_through
 from styleprint.training.stages.style import load_networks
-from tests.support import picture_scores, run, stored_styles
+from tests.support import encoded, noise, picture_scores, run, stored_styles, write
 
 SPEC = ImageSpec(size=64, channels=3)
 # Labels stand in for the content network, which is slow to load.
@@ -119,3 +123,15 @@ def test_the_frozen_pass_on_an_engine_gives_the_vectors_that_embedding_would(sha
     assert (
         len(known) == 64 and fidelity(exact, np.stack([remembered[name_of(image)] for image in known])).movement < 0.1
     )
+
+
+def test_large_pictures_are_packed_as_the_pixels_that_embedding_sees(tmp_path):
+    kinds = [("JPEG", 300), ("JPEG", 100), ("PNG", 300), ("WEBP", 100)] * 6
+    for number, (kind, side) in enumerate(kinds):
+        write(tmp_path / f"images/{number}.{kind.lower()}", encoded(noise(number, side + 50, side), kind))
+    config = load_config("photos", ["--image.size=64"])
+    shards = pack(Run(tmp_path / "run"), open_store(tmp_path / "images"), config)
+    samples = list(read_shards(open_shards(str(shards)).shards))
+    assert len(samples) == len(kinds)
+    for path, data, _ in samples:
+        assert np.array_equal(config.image.read(data), config.image.read((tmp_path / "images" / path).read_bytes()))

@@ -139,7 +139,7 @@ def test_a_faster_engine_that_fails_only_on_later_images_is_dropped(error, monke
     encoder = encoder_with(
         monkeypatch, tmp_path, lambda rows: rows + np.where((rows > 250) & (rows < 255), error, 0.25)
     )
-    sound, other = some_images(SPOT_CHECK_EVERY), some_images(SPOT_CHECK_EVERY, 251, 255)
+    sound, other = some_images(SPOT_CHECK_EVERY["cpu"]), some_images(SPOT_CHECK_EVERY["cpu"], 251, 255)
     assert np.array_equal(encoder(sound), sound.reshape(-1, 4) + 0.25) and not capsys.readouterr().err
     assert all(np.array_equal(encoder(images), images.reshape(-1, 4)) for images in (other, sound))
     assert len(capsys.readouterr().err.splitlines()) == 1

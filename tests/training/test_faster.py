@@ -117,10 +117,11 @@ def test_a_card_that_torch_cannot_use_is_not_counted(build, reachable, why, monk
 
 def test_half_precision_is_used_only_if_it_gives_the_right_gradient(monkeypatch, capsys):
     monkeypatch.setattr(hardware, "half_precision", lambda _: "bf16")
-    assert hardware.fastest_precision(CPU) == "bf16"
+    with torch.inference_mode():
+        assert hardware.fastest_precision.__wrapped__(CPU) == "bf16"
     right = hardware.small_gradient
     monkeypatch.setattr(hardware, "small_gradient", lambda *both: right(*both) * (both[1] == "fp32"))
-    assert hardware.fastest_precision(CPU) == "fp32" and "not bf16" in capsys.readouterr().err
+    assert hardware.fastest_precision.__wrapped__(CPU) == "fp32" and "not bf16" in capsys.readouterr().err
 
 
 def test_chunks_shrink_when_the_device_is_full():

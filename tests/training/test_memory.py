@@ -71,3 +71,16 @@ def test_the_frozen_pass_and_each_step_fit(recipe, size, source):
         contrastive = METHODS[config.contrastive.method](config)
         needs.append(peak(lambda some: contrastive({"image": some}), config.contrastive.batch_size, spec))
     assert min(needs) > 2**24 and max(needs) < ROOM, needs
+
+
+@pytest.mark.parametrize("recipe", ["glyphs", "photos"])
+def test_fitting_to_a_whole_bank_fits(recipe):
+    """With real tensors, since a fit looks at its data."""
+    config, content = load_config(recipe, []), ContentSource(ContentPlan("trained", "small", 32, 1))
+    images = torch.randint(256, (20, 32, 32, config.image.channels), dtype=torch.uint8)
+    measure = fit_measure(config.cvae.anchor.descriptor, config.image, images)
+    few = observe(content, measure, to_pixels(images), None)
+    with Peak() as seen:
+        observed = {name: torch.rand(config.cvae.bank, *rows.shape[1:]) for name, rows in few.items()}
+        prepare(config.cvae, content, measure, observed)
+    assert 2**24 < seen.bytes < ROOM

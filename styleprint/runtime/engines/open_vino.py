@@ -29,11 +29,13 @@ def library() -> Any:
     """Importing its model converter reports to Intel. So that is left out, until the user's own code asks for it."""
     with importing:
         if "openvino" not in sys.modules:
-            sys.modules[CONVERTER] = None  # type: ignore[assignment]
+            hidden = [name for name in (CONVERTER, "openvino_telemetry") if name not in sys.modules]
+            sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
             try:
                 importlib.import_module("openvino").__dict__["__getattr__"] = from_converter
             finally:
-                del sys.modules[CONVERTER]
+                for name in hidden:
+                    del sys.modules[name]
     return importlib.import_module("openvino")
 
 
