@@ -13,7 +13,7 @@ contrastive:
   weight_decay: 0.05
   temperature: 0.2
 cvae:
-  steps: 1100
+  steps: 1200
   style_dim: 32
   decoder: mlp
   learning_rate: 0.002
