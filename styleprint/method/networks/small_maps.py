@@ -69,7 +69,8 @@ class ByRegions(torch.autograd.Function):
 
 class SmallMapConv(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
-        tiny = input.shape[2] == input.shape[3] <= LARGEST_OUTPUT * self.stride[0] and len(input) >= LEAST_ROWS
+        largest = LARGEST_OUTPUT if input.requires_grad else LARGEST_OUTPUT // 2  # the rest gain only going backward
+        tiny = input.shape[2] == input.shape[3] <= largest * self.stride[0] and len(input) >= LEAST_ROWS
         if not tiny or torch.compiler.is_compiling():
             return super().forward(input)
         maps = input.to(torch.get_autocast_dtype("cpu")) if torch.is_autocast_enabled("cpu") else input

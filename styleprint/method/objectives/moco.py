@@ -1,6 +1,7 @@
 """MoCo v2 (Chen et al. 2020)."""
 
 import copy
+import math
 
 import torch
 from torch import Tensor, nn
@@ -27,7 +28,7 @@ def log_sum_exp(q: Tensor, queue: Tensor) -> Tensor:
         for keys in queue.split(QUEUE_BLOCK):
             logits = (q @ keys.T).float()
             top = logits.amax(dim=1, keepdim=True)
-            weights = logits.sub_(top).exp_()
+            weights = logits.sub_(top).mul_(math.log2(math.e)).exp2_()  # `exp` takes some CPUs three times as long
             total = weights.sum(dim=1, keepdim=True)
             logs.append(top + total.log())
             means.append((weights @ keys) / total)
