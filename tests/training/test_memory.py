@@ -55,7 +55,8 @@ def peak(work, rows, spec):
 def test_the_frozen_pass_and_each_step_fit(recipe, size, source):
     config, content = load_config(recipe, [f"--image.size={size}"]), ContentSource(source)
     spec, settings = config.image, config.cvae
-    images = torch.randint(256, (20, 32, 32, spec.channels), dtype=torch.uint8)
+    torch.manual_seed(0)
+    images = torch.randint(256, (64, 32, 32, spec.channels), dtype=torch.uint8)
     measure = fit_measure(settings.anchor.descriptor, spec, images)
     needs = [peak(lambda some: observe(content, measure, to_pixels(some), None), chunk_rows(size**2, "cuda"), spec)]
 
@@ -77,7 +78,8 @@ def test_the_frozen_pass_and_each_step_fit(recipe, size, source):
 def test_fitting_to_a_whole_bank_fits(recipe):
     """With real tensors, since a fit looks at its data."""
     config, content = load_config(recipe, []), ContentSource(ContentPlan("trained", "small", 32, 1))
-    images = torch.randint(256, (20, 32, 32, config.image.channels), dtype=torch.uint8)
+    torch.manual_seed(0)
+    images = torch.randint(256, (64, 32, 32, config.image.channels), dtype=torch.uint8)
     measure = fit_measure(config.cvae.anchor.descriptor, config.image, images)
     few = observe(content, measure, to_pixels(images), None)
     with Peak() as seen:
