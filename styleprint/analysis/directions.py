@@ -39,10 +39,10 @@ def explain_directions(styles: Vectors, measured: Indices, traits: Vectors, coun
     for axis, own in zip(axes, places.T, strict=True):
         if own.std() <= 1e-5 * np.abs(styles).max():  # rounding alone
             break
-        changes = changes_along(traits, own[measured])
+        changes, rows = changes_along(traits, own[measured]), along(own, styles, steps)
         if changes and changes[0].size < 0:
-            axis, own, changes = -axis, -own, [change._replace(size=-change.size) for change in changes]
-        rows = along(own, styles, steps)
+            axis, own, rows = -axis, -own, rows[::-1]
+            changes = [change._replace(size=-change.size) for change in changes]
         share = float(own.var() / centred.var(axis=0).sum())
         directions.append(Direction(axis, share, rows, own[rows] / own.std(), changes))
     return directions

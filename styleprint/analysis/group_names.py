@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from styleprint.analysis.descriptions import FIGURES, UNNAMED, differences, phrase
-from styleprint.analysis.traits import TRAITS
+from styleprint.analysis.descriptions import FIGURES, UNNAMED, Difference, differences, phrase
+from styleprint.analysis.traits import MEASURES, TRAITS
 from styleprint.base.arrays import Vectors
 
 # A trait -> its limit, and the words for an image below it and above it.
@@ -14,7 +14,8 @@ KINDS = {
     "plain background": (FIGURES, "filling the frame", "on a plain background"),
 }
 MOST = 0.7  # of a group's images
-CLEAR = 0.4  # the size of a difference that may name a group
+CLEAR = 0.4  # the size of a difference that may name a group outright
+SLANT = TRAITS.index("slant")
 
 
 def kinds_of(traits: Sequence[Vectors]) -> list[list[str]]:
@@ -29,24 +30,44 @@ def kinds_of(traits: Sequence[Vectors]) -> list[list[str]]:
     return kinds
 
 
-def beside_others(traits: Sequence[Vectors], group: int, nearest_first: Sequence[int]) -> str:
-    """A group that lies between others has nothing of its own, but it differs from each of them."""
-    found = ((differences(traits[group], traits[other]), other) for other in nearest_first[:2])
-    return ", ".join(f"{apart[0].word} than group {other + 1}" for apart, other in found if apart)
+def in_words(found: Sequence[Difference], own: Vectors) -> str:
+    """Beside italics, upright letters measure as leaning to the left, which no one would say of them."""
+    words = phrase(found)
+    for one in found:
+        if one.trait == "slant" and abs(np.median(own[:, SLANT])) < MEASURES["slant"].step:
+            words = words.replace(one.word, "more upright")
+    return words
 
 
-def name_groups(traits: Sequence[Vectors], centres: Vectors) -> list[str]:
-    """From `measure_traits` of some images of each."""
+def midway(own: Vectors, others: Sequence[Vectors]) -> str:
+    """A group that lies between others differs from them in both directions, which cancel."""
+    found = [one for other in others for one in differences(own, other)]
+    both = [one for one in found if any(two.trait == one.trait and two.size * one.size < 0 for two in found)]
+    return f"average in {max(both, key=lambda one: abs(one.size)).trait}" if both else ""
+
+
+def name_of(group: int, traits: Sequence[Vectors], kinds: list[list[str]]) -> str:
+    own, kind, others = traits[group], kinds[group], [other for other in range(len(traits)) if other != group]
+    peers = [traits[other] for other in others if not kind or kinds[other] == kind]
+    found = differences(own, np.concatenate(peers or [traits[other] for other in others]))
+    found = [one for one in found if not (kind and one.trait in KINDS)]
+    if clear := [one for one in found if abs(one.size) >= CLEAR]:
+        words = in_words(clear[: 2 if peers else 1] if kind else clear, own)  # a kind says much already
+    else:
+        words = f"a little {in_words(found[:2], own)}" if found and peers else midway(own, peers)
+    return "; ".join(filter(None, [", ".join(kind), words])) or UNNAMED
+
+
+def name_groups(traits: Sequence[Vectors]) -> list[str]:
+    """From `measure_traits` of some images of each. Groups that would share a name also get what parts them."""
     if len(traits) == 1:
         return ["all of the images"]
-    kinds, names = kinds_of(traits), []
-    for group, kind in enumerate(kinds):
-        others = [other for other in np.linalg.norm(centres - centres[group], axis=1).argsort() if other != group]
-        peers = [other for other in others if not kind or kinds[other] == kind]
-        found = differences(traits[group], np.concatenate([traits[other] for other in peers or others]))
-        clear = [one for one in found if abs(one.size) >= CLEAR and not (kind and one.trait in KINDS)]
-        if kind:  # which says much already
-            clear = clear[: 2 if peers else 1]
-        words = phrase(clear) if clear else beside_others(traits, group, peers)
-        names.append("; ".join(filter(None, [", ".join(kind), words])) or UNNAMED)
-    return names
+    kinds = kinds_of(traits)
+    names = [name_of(group, traits, kinds) for group in range(len(traits))]
+
+    def told_apart(group: int, name: str) -> str:
+        namesakes = [traits[other] for other, theirs in enumerate(names) if theirs == name and other != group]
+        found = differences(traits[group], np.concatenate(namesakes))[:1] if namesakes else []
+        return f"{name}; of those, {in_words(found, traits[group])}" if found else name
+
+    return [told_apart(group, name) for group, name in enumerate(names)]

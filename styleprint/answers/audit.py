@@ -11,7 +11,7 @@ from styleprint.analysis.descriptions import Difference, differences, phrase
 from styleprint.analysis.shortcuts.findings import Kind, Shortcut, find_shortcuts
 from styleprint.analysis.shortcuts.scan import SMALLEST
 from styleprint.answers.outliers import highest
-from styleprint.answers.sample import Current, Rows
+from styleprint.answers.sample import Current, Draft, Rows
 from styleprint.base.arrays import Flags, Indices
 from styleprint.base.console import progress
 from styleprint.collection.labels import Labels
@@ -123,23 +123,22 @@ def files_of(current: Current, labels: Labels, rows: Rows, found: Sequence[tuple
     return [highest(table, len(table)) for table in map(pa.concat_tables, tables)]
 
 
-def audit(current: Current, labels: Labels, count: int = LISTED) -> Audit:
+def draft_audit(current: Current, labels: Labels, count: int = LISTED) -> Draft[Audit]:
     rows = labelled_sample(current, labels)
     table = labels.of(rows.paths)
     columns = {name: table[name].combine_chunks().dictionary_encode() for name in table.column_names}
     codes = {name: column.indices.fill_null(-1).to_numpy().astype(np.int64) for name, column in columns.items()}
     shortcuts = find_shortcuts(rows.styles, codes)
     if shortcuts is None:
-        return Audit([], 0, table.column_names)
+        return Draft([], lambda: Audit([], 0, table.column_names))
     found = [(one, columns[one.label].dictionary[one.code].as_py(), codes[one.label]) for one in shortcuts[:count]]
 
     def paths(chosen: Indices) -> list[str]:
         return [rows.paths[row] for row in chosen]
 
     sides = [contrasted(one, own, DESCRIBED[rank >= FIRST]) for rank, (one, _, own) in enumerate(found)]
-    current.measure([path for pair in sides for side in pair for path in paths(side)])
     findings = []
-    for (one, value, own), pair, files in zip(found, sides, files_of(current, labels, rows, found), strict=True):
+    for (one, value, own), files in zip(found, files_of(current, labels, rows, found), strict=True):
         has, of_value, surest = one.has_look(own), own[one.rows] == one.code, np.argsort(-one.places)
         findings.append(
             Finding(
@@ -148,8 +147,8 @@ def audit(current: Current, labels: Labels, count: int = LISTED) -> Audit:
                 strength=one.strength,
                 p_value=one.p_value,
                 kind=one.kind,
-                differences=differences(*(current.traits(paths(side)) for side in pair)),
-                measured=bool(current.measured),
+                differences=[],
+                measured=False,
                 share=float(has[of_value].mean()),
                 elsewhere=float(has[~of_value].mean()),
                 files=files,
@@ -157,4 +156,16 @@ def audit(current: Current, labels: Labels, count: int = LISTED) -> Audit:
                 without=paths(one.rows[~has & of_value][:EXAMPLES]),
             )
         )
-    return Audit(findings, len(shortcuts) - len(findings), None)
+
+    def described(finding: Finding, pair: tuple[Indices, Indices]) -> Finding:
+        inside, outside = (current.traits_so_far(paths(side)) for side in pair)
+        return finding._replace(differences=differences(inside, outside), measured=bool(current.measured))
+
+    return Draft(
+        [path for pair in sides for side in pair for path in paths(side)],
+        lambda: Audit(list(map(described, findings, sides)), len(shortcuts) - len(findings), None),
+    )
+
+
+def audit(current: Current, labels: Labels, count: int = LISTED) -> Audit:
+    return current.finish(draft_audit(current, labels, count))

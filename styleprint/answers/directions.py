@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from styleprint.analysis.descriptions import Difference, phrase
 from styleprint.analysis.directions import explain_directions
-from styleprint.answers.sample import Current
+from styleprint.answers.sample import Current, Draft
 from styleprint.base.arrays import Vectors, sample_rows
 
 SAMPLE = 10_000
@@ -38,15 +36,22 @@ class Direction(NamedTuple):
         return f"from {self.opposite} to {self.description}" if self.changes else "no plain measure changes along it"
 
 
-def find_directions(current: Current, count: int = COUNT, steps: int = STEPS) -> list[Direction]:
+def draft_directions(current: Current, count: int = COUNT, steps: int = STEPS) -> Draft[list[Direction]]:
     rows = current.sample(SAMPLE)
     chosen = sample_rows(len(rows.paths), MEASURED)
-    known = current.measure([rows.paths[row] for row in chosen])
-    measured = np.array([row for row in chosen if rows.paths[row] in known], np.int64)
-    traits = current.traits([rows.paths[row] for row in measured])
-    return [
-        Direction(
-            one.axis, one.share, [rows.paths[row] for row in one.rows], one.places.tolist(), one.changes, bool(known)
-        )
-        for one in explain_directions(rows.styles, measured, traits, count, steps)
-    ]
+    to_measure = [rows.paths[row] for row in chosen]
+
+    def answer() -> list[Direction]:
+        measured, known = chosen[[path in current.measured for path in to_measure]], bool(current.measured)
+        return [
+            Direction(
+                one.axis, one.share, [rows.paths[row] for row in one.rows], one.places.tolist(), one.changes, known
+            )
+            for one in explain_directions(rows.styles, measured, current.traits_so_far(to_measure), count, steps)
+        ]
+
+    return Draft(to_measure, answer)
+
+
+def find_directions(current: Current, count: int = COUNT, steps: int = STEPS) -> list[Direction]:
+    return current.finish(draft_directions(current, count, steps))

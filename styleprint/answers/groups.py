@@ -8,7 +8,7 @@ import pyarrow as pa
 from styleprint.analysis.clusters import FITTED_ON, Clusters, assign, find_clusters
 from styleprint.analysis.descriptions import UNSEEN, Difference, differences
 from styleprint.analysis.group_names import name_groups
-from styleprint.answers.sample import Current, Rows
+from styleprint.answers.sample import Current, Draft, Rows
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.console import progress
 from styleprint.base.errors import UserError
@@ -69,14 +69,13 @@ def make_ups(members: Any, labels: Labels, count: int) -> list[dict[str, dict[st
     return found
 
 
-def measured(current: Current, paths: list[str], members: Indices, count: int) -> list[Vectors]:
-    """The traits of equally many images of each group, so that a large one does not set what is usual."""
+def to_describe(paths: list[str], members: Indices, count: int) -> list[list[str]]:
+    """Equally many images of each group, so that a large one does not set what is usual."""
     each, chosen = max(DESCRIBED // count, FEWEST_DESCRIBED), []
     for cluster in range(count):
         rows = np.flatnonzero(members == cluster)
         chosen.append([paths[row] for row in rows[sample_rows(len(rows), each)]])
-    current.measure([path for own in chosen for path in own])
-    return list(map(current.traits, chosen))
+    return chosen
 
 
 def spread_out(rows: Indices, distances: Vectors, count: int) -> Indices:
@@ -92,18 +91,27 @@ def fit_groups(current: Current, count: int | None = None) -> tuple[Rows, Cluste
     return rows, find_clusters(rows.styles, count)
 
 
-def find_groups(current: Current, labels: Labels | None, count: int | None = None) -> Groups:
-    """`count` groups, or as many as are worth telling apart. The largest is first."""
+def draft_groups(current: Current, labels: Labels | None, count: int | None = None) -> Draft[Groups]:
     rows, (centres, stability) = fit_groups(current, count)
     everyone, count = place_all(current, centres), len(centres)
     sizes = np.bincount(everyone["group"].to_numpy() - 1, minlength=count).tolist()
     members, distances = placed(rows.styles, centres)
-    traits, groups = measured(current, rows.paths, members, count), []
-    names = name_groups(traits, centres) if current.measured else [UNSEEN] * count
-    for cluster, make_up in enumerate(make_ups(everyone, labels, count) if labels else [{}] * count):
-        nearest = int(nearest_others(centres, 1)[cluster, 0]) + 1 if count > 1 else None
-        beside = differences(traits[cluster], traits[nearest - 1]) if nearest else []
-        examples = [rows.paths[row] for row in spread_out(np.flatnonzero(members == cluster), distances, EXAMPLES)]
-        stable = float(stability[cluster])
-        groups.append(Group(cluster + 1, sizes[cluster], names[cluster], nearest, beside, stable, make_up, examples))
-    return Groups(groups, everyone, centres)
+    described, held = to_describe(rows.paths, members, count), make_ups(everyone, labels, count) if labels else None
+
+    def answer() -> Groups:
+        traits, groups = list(map(current.traits_so_far, described)), []
+        names = name_groups(traits) if current.measured else [UNSEEN] * len(centres)
+        for cluster, name in enumerate(names):
+            nearest = int(nearest_others(centres, 1)[cluster, 0]) + 1 if len(centres) > 1 else None
+            beside = differences(traits[cluster], traits[nearest - 1]) if nearest else []
+            examples = [rows.paths[row] for row in spread_out(np.flatnonzero(members == cluster), distances, EXAMPLES)]
+            stable, make_up = float(stability[cluster]), held[cluster] if held else {}
+            groups.append(Group(cluster + 1, sizes[cluster], name, nearest, beside, stable, make_up, examples))
+        return Groups(groups, everyone, centres)
+
+    return Draft([path for own in described for path in own], answer)
+
+
+def find_groups(current: Current, labels: Labels | None, count: int | None = None) -> Groups:
+    """`count` groups, or as many as are worth telling apart. The largest is first."""
+    return current.finish(draft_groups(current, labels, count))

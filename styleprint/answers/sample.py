@@ -1,7 +1,7 @@
 """The rows that an answer rests on: only those whose images are still what was embedded."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,8 @@ from styleprint.images.spec import ImageSpec
 # Traits are measured alike whatever the model reads, so that the words are about the files.
 MEASURED = ImageSpec(size=128, channels=3, fit="stretch", ground="visible")
 
+Answer = TypeVar("Answer")
+
 
 class Rows(NamedTuple):
     paths: list[str]
@@ -25,6 +27,13 @@ class Rows(NamedTuple):
     contents: Vectors | None
     mean_size: float
     whole: bool  # or there are other rows
+
+
+class Draft(NamedTuple, Generic[Answer]):
+    """An answer that has read no image yet, so that several can share one pass over shards."""
+
+    to_measure: list[str]
+    answer: Callable[[], Answer]  # until those are measured it lacks its words, but it names the same files
 
 
 def in_reach(collection: Collection) -> bool:
@@ -75,20 +84,27 @@ class Current:
             table["path"].to_pylist(), as_vectors(table["style"]), contents, table["size"].to_numpy().mean(), whole
         )
 
-    def measure(self, paths: Sequence[str]) -> Container[str]:
-        """Read these images for their traits, each only once. The result holds those that could be read."""
+    def measure(self, paths: Sequence[str]) -> None:
+        """Read these images for their traits, each only once."""
         missing = [path for path in dict.fromkeys(paths) if path not in self.measured]
         if missing and in_reach(self.collection):
             with progress("measuring images", len(missing)) as bar:
                 for part in self.collection.images(missing, MEASURED):
                     self.measured.update(zip(part.things, measure_traits(part.images), strict=True))
                     bar.update(len(part.things))
-        return self.measured
 
     def traits(self, paths: Sequence[str]) -> Vectors:
         """`measure_traits` of those of the images that can be read. To ask for several sets, `measure` all first."""
-        known = self.measure(paths)
-        return np.array([self.measured[path] for path in paths if path in known], np.float32).reshape(-1, len(TRAITS))
+        self.measure(paths)
+        return self.traits_so_far(paths)
+
+    def traits_so_far(self, paths: Sequence[str]) -> Vectors:
+        known = [self.measured[path] for path in paths if path in self.measured]
+        return np.array(known, np.float32).reshape(-1, len(TRAITS))
+
+    def finish(self, draft: Draft[Answer]) -> Answer:
+        self.measure(draft.to_measure)
+        return draft.answer()
 
     def say_left_out(self) -> None:
         if not in_reach(self.collection):

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,7 @@ class Collection:
             )
         self.packed = self.manifest["source"] == "shards"
         self.opened_store: Store | None = None
+        self.gathered: dict[str, bytes | None] = {}
         self.root: str = self.manifest["root"]
         if not self.at_hand and (relative := self.manifest.get("relative_root")):  # both may have moved together
             beside = os.path.normpath(folder.resolve() / relative)
@@ -132,16 +134,29 @@ class Collection:
         """Gives the bytes of any of `paths`, in any thread. For several images, it is much faster than `read`."""
         if not self.packed:
             return self.store.reader(paths)
-        wanted = set(paths)
-        samples = read_shards(open_shards(self.root).shards)
-        packed = {sample.path: sample.data for sample in samples if sample.path in wanted}
+        packed = self.gathered if self.gathered.keys() >= set(paths) else self.unpacked(paths)
 
         def read(path: str) -> bytes:
-            if path not in packed:
+            if (data := packed.get(path)) is None:
                 raise UnreadableImage("it is no longer in the shards")
-            return packed[path]
+            return data
 
         return read
+
+    def unpacked(self, paths: Sequence[str]) -> dict[str, bytes | None]:
+        """By one pass over all the shards, which have no index of their images."""
+        found: dict[str, bytes | None] = dict.fromkeys(paths)
+        samples = read_shards(open_shards(self.root).shards)
+        return found | {sample.path: sample.data for sample in samples if sample.path in found}
+
+    @contextmanager
+    def gathering(self, paths: Sequence[str]) -> Iterator[None]:
+        """Within it, all readers of these images share one pass."""
+        self.gathered = self.unpacked(paths) if self.packed else {}
+        try:
+            yield
+        finally:
+            self.gathered = {}
 
     def read(self, path: str) -> bytes:
         return self.reader([path])(path)

@@ -99,9 +99,8 @@ def choose(current: Current, model: Model, wanted: Sequence[Sequence[str]]) -> t
     return list(chosen), drawn
 
 
-def read_shown(current: Current, model: Model, wanted: Sequence[Sequence[str]]) -> Shown:
+def read_shown(current: Current, model: Model, paths: list[str], drawn: set[str]) -> Shown:
     collection, spec, thumbnails = current.collection, model.spec, {}
-    paths, drawn = choose(current, model, wanted)
     read, allowance = collection.reader(paths), THUMBNAIL_BYTES // len(paths)
     side = min(LARGEST_SIDE, math.isqrt(int(allowance / BYTES_PER_PIXEL)))
 

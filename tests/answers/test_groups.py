@@ -32,19 +32,31 @@ def test_vectors_that_do_not_differ_are_one_group_whatever_is_asked_for():
     assert [len(find_clusters(copies, count).centres) for count in (None, 1, 5)] == [1, 1, 1]
 
 
-def test_a_group_is_named_by_its_kind_and_by_what_sets_it_apart_from_its_own_kind():
-    def traits(**means):
-        middle = [means.get(trait.replace(" ", "_"), 0) for trait in TRAITS]
-        return np.random.default_rng(0).normal(middle, 0.01, (50, len(TRAITS))).astype(np.float32)
+def traits(**means):
+    middle = [means.get(trait.replace(" ", "_"), 0) for trait in TRAITS]
+    return np.random.default_rng(0).normal(middle, 0.01, (50, len(TRAITS))).astype(np.float32)
 
+
+def test_a_group_is_named_by_its_kind_and_by_what_sets_it_apart_from_its_own_kind():
     photos, thin, bold = traits(saturation=3), *(traits(plain_background=1, stroke_weight=n) for n in (1, 3))
-    assert name_groups([photos, thin, bold], np.eye(3, dtype=np.float32))[1:] == [
+    assert name_groups([photos, thin, bold])[1:] == [
         "black and white, on a plain background; thinner",
         "black and white, on a plain background; bolder",
     ]
+
+
+def test_a_group_between_others_has_a_name_that_stands_alone():
     steps = [traits(brightness=level) for level in (50, 100, 150)]
-    names = name_groups(steps, np.float32([[0], [1], [3]]))
-    assert names == ["darker", "brighter than group 1, darker than group 3", "brighter"]
+    assert name_groups(steps) == ["darker", "average in brightness", "brighter"]
+
+
+def test_groups_that_differ_have_different_names():
+    assert len(set(name_groups([traits(brightness=20 * level) for level in range(5)]))) == 5
+
+
+def test_upright_letters_are_not_said_to_lean():
+    letters = [traits(plain_background=1, slant=slant) for slant in (0, -0.2)]
+    assert name_groups(letters) == ["more upright", "leaning more to the right"]
 
 
 def test_groups_have_their_sizes_words_and_labels_and_leave_out_what_has_changed(tmp_path):
