@@ -55,7 +55,16 @@ def environment() -> jinja2.Environment:
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    words = (wording.sentence, wording.percent, wording.chance, wording.colour, wording.shares, phrase)
+    words = (
+        wording.sentence,
+        wording.percent,
+        wording.chance,
+        wording.colour,
+        wording.shares,
+        wording.called,
+        wording.strength,
+        phrase,
+    )
     made.filters |= {function.__name__: function for function in words}
     made.filters |= {"count": "{:,}".format, "url": figure_url, "first_few": itertools.islice, "meaning": MEANINGS.get}
     made.globals |= {
@@ -94,6 +103,8 @@ def write_report(found: Survey, page: Path, table: Path, table_name: str) -> Non
         groups=groups,
         total=data["total"],
         pictured=len(row_of),
+        findings=wording.by_weight(found.audit.findings),
+        standing_out=sum(map(wording.stands_out, found.audit.findings)),
         far_off=wording.far_off(found.outliers),
         trust=wording.TRUST[found.verdict.level],
         leading={group.number: wording.leading_values(group, found.ties) for group in groups},

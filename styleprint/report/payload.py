@@ -70,7 +70,10 @@ def payload(found: Survey, folder: Path) -> dict[str, Any]:
     def some_of(files: Any) -> dict[str, Any]:
         return {"rows": rows_of(files).drop_null().to_pylist(), "total": len(files)}
 
-    scores = found.outliers["score"].filter(rows_of(found.outliers).is_valid()).to_pylist()
+    def scored(files: Any) -> dict[str, Any]:
+        scores = files["score"].filter(rows_of(files).is_valid()).to_pylist()
+        return some_of(files) | wording.of_outliers(files) | {"scores": [round(score, 1) for score in scores]}
+
     return {
         "total": len(found.grouping.members),
         "complete": len(listed) == len(found.grouping.members),
@@ -84,8 +87,8 @@ def payload(found: Survey, folder: Path) -> dict[str, Any]:
         "labels": label_columns(found, paths),
         "groups": [wording.of_group(group) for group in found.grouping.groups],
         "findings": [wording.of_finding(finding) | some_of(finding.files) for finding in found.audit.findings],
-        "outliers": some_of(found.outliers)
-        | {"about": wording.of_outliers(found.outliers), "scores": [round(n, 1) for n in scores]},
+        "outliers": scored(found.outliers),
+        "farOff": scored(found.outliers[: wording.far_off(found.outliers)]),
         "directions": [
             wording.of_direction(number, direction) | {"rows": np.argsort(shown.styles @ direction.axis).tolist()}
             for number, direction in enumerate(found.directions, 1)

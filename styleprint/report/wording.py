@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from styleprint.analysis.shortcuts.findings import Kind
 from styleprint.analysis.ties import Tie
 from styleprint.analysis.verdict import Level
 from styleprint.answers.audit import MEANINGS, Finding
@@ -18,6 +19,11 @@ TRUST: dict[Level, str] = {
     "none": "There are too few images to check these findings",
 }
 FAINT = 0.1  # the strength below which findings are called so
+KINDS: dict[Kind, str] = {
+    "shared": "likely shortcut",
+    "own": "look of its own",
+    "gradual": "perhaps only the subject",
+}
 FAR_OFF = 3  # the score from which an image is called off-style
 
 
@@ -54,6 +60,24 @@ def of_group(group: Group) -> dict[str, Any]:
     return {"number": group.number, "colour": colour(group.number), "description": group.description, "about": about}
 
 
+def stands_out(finding: Finding) -> bool:
+    return finding.kind != "gradual" and finding.strength >= FAINT
+
+
+def called(finding: Finding) -> str:
+    return KINDS[finding.kind] if finding.kind == "gradual" or stands_out(finding) else "faint"
+
+
+def by_weight(findings: Sequence[Finding]) -> list[tuple[int, Finding]]:
+    """With their numbers. Those that stand out are first, though a subject's look may be stronger."""
+    return sorted(enumerate(findings, 1), key=lambda numbered: not stands_out(numbered[1]))
+
+
+def strength(finding: Finding) -> str:
+    """It is never 0, which is what shuffled labels give."""
+    return "<0.01" if finding.strength < 0.005 else f"{finding.strength:.2f}"
+
+
 def shares(finding: Finding) -> str:
     amounts = (
         f"{percent(finding.share)} of its images have this look, against {percent(finding.elsewhere)} of the others"
@@ -77,9 +101,12 @@ def far_off(outliers: Any) -> int:
     return int((outliers["score"].to_numpy() >= FAR_OFF).sum())
 
 
-def of_outliers(outliers: Any) -> str:
-    return (
+def of_outliers(outliers: Any) -> dict[str, str]:
+    count = far_off(outliers)
+    which = "all" if count == len(outliers) > 1 else count or "none"
+    about = (
         "The images whose look is least like that of the rest. A score says how much farther an image is from its"
         f" look-alikes than usual, in standard deviations. A usual image scores 0, and from {FAR_OFF} it stands out:"
-        f" {far_off(outliers) or 'none'} of these {'does' if far_off(outliers) < 2 else 'do'}."
+        f" {which} of these {'does' if count < 2 else 'do'}."
     )
+    return {"title": "Off-style images" if count == len(outliers) else "The least usual images", "about": about}

@@ -49,6 +49,8 @@ def saved(page, button="#save-list"):
 
 
 def check_every_view(page):
+    for tab in page.locator("nav a").all():
+        expect(tab).to_be_in_viewport(ratio=0.99)
     for address in VIEWS:
         go(page, address)
         expect(view(page).locator("h1")).to_be_in_viewport()

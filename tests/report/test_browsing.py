@@ -8,9 +8,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from styleprint.answers.outliers import find_outliers
+from styleprint.answers.sample import Current
 from styleprint.answers.search import search
 from styleprint.collection.stored import Collection
 from styleprint.report import payload, shown
+from styleprint.report.wording import FAR_OFF
 from tests.report.pages import MARKUP, go, make_report, pictured, saved, view
 from tests.support import refusal
 
@@ -66,6 +69,24 @@ def test_back_returns_through_images_and_views_to_where_the_reader_was(visit, ti
 @pytest.mark.parametrize("address", ["#nowhere", "#browse?finding=99", "#browse?like=x&image=y", "#map?at=x&box=y"])
 def test_an_address_from_another_report_still_gives_a_view(visit, tinted_report, address):
     expect(view(visit(tinted_report, address)).locator("h1")).not_to_be_empty()
+
+
+@pytest.mark.parametrize("filters", ["label.site=a", "group=9", "group=x"])
+def test_a_filter_of_another_report_gives_no_list(visit, tinted_report, filters):
+    page = visit(tinted_report, f"#browse?{filters}")
+    expect(view(page).locator("h1")).to_have_text("Not in this report")
+    expect(page.locator("#save-list")).to_be_disabled()
+
+
+def test_the_images_that_stand_out_are_a_list_of_their_own(visit, tinted_report, collection):
+    outliers = find_outliers(Current(collection)).to_pylist()
+    far, page = [row["path"] for row in outliers if row["score"] >= FAR_OFF], visit(tinted_report)
+    view(page).locator(".lede a", has_text=f"{len(far)} image").click()
+    expect(view(page).locator("h1")).to_have_text("Off-style images")
+    assert saved(page) == list(map(collection.location, far))
+    page.select_option("#how-far", "1")
+    expect(view(page).locator("h1")).to_have_text("The least usual images")
+    assert len(saved(page)) == len(outliers) > len(far)
 
 
 def test_the_large_view_shows_the_original_or_else_its_own_copy(visit, tinted_report, tmp_path):
@@ -143,6 +164,13 @@ def test_the_keyboard_reaches_everything_and_the_focus_is_kept(visit, tinted_rep
     assert pictured(page.locator("#wanted")) == [paths[1]]
 
 
+def listed_by_command(page):
+    command = page.text_content("#sampling code").replace("styleprint", f"{sys.executable} -m styleprint", 1)
+    done = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
+    assert done.returncode == (0 if done.stdout else 1), done.stderr  # as grep has it
+    return sorted(done.stdout.splitlines())
+
+
 @pytest.mark.parametrize("listed_bytes", [0, payload.LISTED_BYTES])
 def test_a_page_of_a_sample_says_so_and_its_command_gives_the_whole_list(
     visit, collection, tmp_path, monkeypatch, listed_bytes
@@ -155,9 +183,10 @@ def test_a_page_of_a_sample_says_so_and_its_command_gives_the_whole_list(
     page.select_option("#browse-filters [name='label.look']", MARKUP)
     expect(page.locator("#sampling code")).to_contain_text("onerror")
     assert "sample" in page.inner_text("#sampling-note")
-    command = page.inner_text("#sampling code").replace("styleprint", f"{sys.executable} -m styleprint", 1)
-    listed = subprocess.run(command, shell=True, capture_output=True, text=True, check=True).stdout.splitlines()
-    assert sorted(listed) == [collection.location(f"{MARKUP}/disc/01{digit}.png") for digit in "02468"]
+    assert listed_by_command(page) == [collection.location(f"{MARKUP}/disc/01{digit}.png") for digit in "02468"]
+    go(page, "browse?group=2&text=set")  # as in the name of the collection's folder
+    if not listed_bytes:
+        assert listed_by_command(page) == []
     go(page, "browse?group=2")
     assert len(pictured(view(page))) < 40 and len(saved(page)) == (40 if listed_bytes else len(pictured(view(page))))
 

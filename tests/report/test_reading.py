@@ -11,16 +11,20 @@ from styleprint.answers.audit import audit
 from styleprint.answers.directions import find_directions
 from styleprint.answers.outliers import find_outliers
 from styleprint.answers.sample import Current
+from styleprint.collection import stored
 from styleprint.collection.labels import Labels
 from styleprint.collection.runner import embed_collection
-from styleprint.collection.sources import open_images
+from styleprint.collection.sources import ShardSource, open_images
 from styleprint.collection.stored import Collection
 from styleprint.data.labels.labeller import Labeller
+from styleprint.data.shard import read_shards
+from styleprint.report.page import write_report
 from styleprint.report.shown import THUMBNAIL_BYTES
+from styleprint.report.survey import survey
 from styleprint.runtime.general.folder import GENERAL
 from styleprint.runtime.model import Model
 from tests.report.pages import MARKUP, check_every_view, go, make_report, pictured, saved, view
-from tests.support import encoded, noise, write
+from tests.support import encoded, noise, tar_bytes, write
 from tests.tinted import tinted
 
 
@@ -39,6 +43,36 @@ def test_the_first_screen_says_what_this_is_and_what_was_found(visit, tinted_rep
     findings, off_style, trust = page.locator(".beside .card").all()
     assert "grainy" in findings.inner_text() and pictured(off_style)[0] == "warm/disc/stripes.png"
     assert "with care" in trust.inner_text() and "no content vectors" in trust.inner_text()
+
+
+def test_the_first_sentence_is_the_shortcut_however_many_looks_are_only_the_subject(visit, current, tmp_path):
+    found = survey(current.collection, current.collection.model(), Labeller())
+
+    def opening(*kinds):
+        one = found.audit.findings[0]
+        findings = [one._replace(value=kind, kind=kind, strength=strength) for kind, strength in kinds]
+        changed = found._replace(audit=found.audit._replace(findings=findings))
+        write_report(changed, tmp_path / "report.html", tmp_path / "table.csv", "table.csv")
+        return view(visit(tmp_path / "report.html")).locator(".lede")
+
+    lede = opening(("gradual", 0.5), ("shared", 0.4), ("gradual", 0.2), ("own", 0.01))
+    assert lede.inner_text().startswith("Folder shared has a likely shortcut") and " tie" not in lede.inner_text()
+    assert lede.locator("a").first.get_attribute("href") == "#browse?finding=2"
+    assert opening(("gradual", 0.5), ("shared", 0.01)).inner_text().startswith("No label has a clear shortcut")
+
+
+def test_the_images_in_shards_are_read_in_one_pass(tmp_path, monkeypatch):
+    looks = [("warm", "cool")[number % 2] for number in range(60)]
+    members = {f"{look}/{n}.png": encoded(tinted(look, "disc", n)) for n, look in enumerate(looks)}
+    shards = write(tmp_path / "shards/a.tar", tar_bytes(members)).parent
+    embed_collection(Model(GENERAL, "cpu"), ShardSource(str(shards)), tmp_path / "embeddings")
+    collection, passes = Collection(tmp_path / "embeddings"), []
+    monkeypatch.setattr(stored, "read_shards", lambda shards: passes.append(shards) or read_shards(shards))
+    monkeypatch.setattr("styleprint.report.shown.SHOWN", (40, 40))
+    found = survey(collection, collection.model(), Labeller())
+    assert len(passes) == 1 and len(found.shown.paths) == 40
+    assert found.audit.findings[0].differences and found.directions[0].changes
+    assert found.grouping.groups[0].beside_nearest
 
 
 @pytest.mark.parametrize(("phone", "scheme"), [(False, "dark"), (True, "light")])

@@ -70,6 +70,7 @@ export function showBrowse(params) {
   byId("browse-count").textContent = counted(rows.length, "image");
   byId("nothing").hidden = rows.length > 0;
   for (const id of ["copy-list", "save-list"]) byId(id).disabled = !rows.length;
+  byId("how-far").hidden = !params.has("off") || [0, data.outliers.total].includes(data.farOff.total);
   showFilters(byId("browse-filters"), params);
   showExamples(source.examples);
   showSampling(source, rows, shown);

@@ -8,6 +8,13 @@ export function chosenValues(params) {
   return pairs.filter(({ value }) => value !== null);
 }
 
+/** To pass over a group or label of another report would give a list that only seems to be filtered. */
+export function areKnown(params) {
+  const labels = new Set([...params.keys()].filter((key) => key.startsWith("label.")));
+  const groupIsKnown = !params.has("group") || data.groups[params.get("group") - 1] !== undefined;
+  return groupIsKnown && labels.size === chosenValues(params).length;
+}
+
 export function isFiltered(params) {
   return params.has("group") || params.has("text") || chosenValues(params).length > 0;
 }

@@ -17,10 +17,7 @@ let shown; // the address, without what only lies over a view or moves it
 
 function markTab(view, params) {
   const own = params.has("off") ? "#browse?off=1" : `#${view.dataset.view}`;
-  for (const tab of document.querySelectorAll("nav a")) {
-    tab.ariaCurrent = tab.hash === own ? "page" : null;
-    if (tab.hash === own) tab.parentElement.scrollLeft = tab.offsetLeft - innerWidth / 2;
-  }
+  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === own ? "page" : null;
 }
 
 function showView(view, params, address) {
@@ -57,7 +54,10 @@ function follow() {
 history.scrollRestoration = "manual";
 addEventListener("hashchange", follow);
 addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("details")) details.open = true;
+  for (const details of document.querySelectorAll("details:not([open])")) {
+    details.open = true;
+    addEventListener("afterprint", () => details.removeAttribute("open"), { once: true });
+  }
 });
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".command button")) copy(target.previousElementSibling.textContent, "Copied the command");

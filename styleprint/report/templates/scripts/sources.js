@@ -3,7 +3,7 @@
 import { allRows, data, pictured, rowsOf } from "report/data.js";
 import { counted } from "report/dom.js";
 import { fullName } from "report/files.js";
-import { chosenValues } from "report/filters.js";
+import { areKnown, chosenValues } from "report/filters.js";
 import { ranking } from "report/likeness.js";
 
 const HITS = 50;
@@ -47,12 +47,12 @@ function finding(params) {
   return found && { ...found, name: `finding-${number}`, order: "Clearest first", command: data.commands.audit };
 }
 
-function offStyle() {
-  const scores = new Map(data.outliers.rows.map((row, at) => [row, data.outliers.scores[at]]));
+function offStyle(params) {
+  const found = params.get("off") === "far" && data.farOff.total ? data.farOff : data.outliers;
+  const scores = new Map(found.rows.map((row, at) => [row, found.scores[at]]));
   return {
-    ...data.outliers,
+    ...found,
     name: "off-style",
-    title: "Off-style images",
     order: "Strangest first",
     caption: (row) => `score ${scores.get(row).toFixed(1)}`,
     command: data.commands.audit,
@@ -71,13 +71,20 @@ function box(params) {
   return { name: "map-selection", title: "Map selection", about, order: "As on the map", rows, onlyPictured: true };
 }
 
+/** A pattern for grep. The command prints full names, and the text is not to match their folder. */
+function inPath(text) {
+  const escaped = (words) => words.replace(/[.[\\*^$]/g, "\\$&");
+  const folder = fullName(0).slice(0, -data.paths[0].length);
+  return /\\x|\n/.test(folder) ? escaped(text) : `^${escaped(folder)}.*${escaped(text)}`;
+}
+
 /** The whole collection, named after the filters that narrow it. */
 function everything(params) {
   const group = data.groups[params.get("group") - 1];
   const values = chosenValues(params);
   const titles = values.map(({ label, value }) => `${label.name}: ${value}`);
   const options = values.map(({ label, value }) => ` ${quoted(`--where=${label.name}=${value}`)}`);
-  const text = params.get("text") ? ` | grep -iF -- ${quoted(params.get("text"))}` : "";
+  const text = params.get("text") ? ` | grep -i -- ${quoted(inPath(params.get("text")))}` : "";
   const outwards = sorted((row) => data.distances[row]);
   return {
     name: group ? `group-${group.number}` : "images",
@@ -93,5 +100,5 @@ function everything(params) {
 export function sourceOf(params) {
   const sources = { like, finding, off: offStyle, direction, box };
   const key = Object.keys(sources).find((name) => params.has(name));
-  return (sources[key] ?? everything)(params);
+  return areKnown(params) ? (sources[key] ?? everything)(params) : undefined;
 }

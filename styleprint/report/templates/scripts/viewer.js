@@ -47,7 +47,8 @@ function facts(row) {
     if (value !== undefined) pairs.push([name, link({ [`label.${name}`]: value }, value)]);
   }
   const score = data.outliers.scores[data.outliers.rows.indexOf(row)];
-  if (score !== undefined) pairs.push(["Off-style", link({ off: 1 }, `score ${score.toFixed(1)}`)]);
+  const howFar = data.farOff.rows.includes(row) ? "Off-style" : "Less usual";
+  if (score !== undefined) pairs.push([howFar, link({ off: 1 }, `score ${score.toFixed(1)}`)]);
   data.findings.forEach(({ rows, title }, at) => {
     if (rows.includes(row)) pairs.push(["Finding", link({ finding: at + 1 }, title)]);
   });
