@@ -39,11 +39,15 @@ def seconds(call: Callable[[], object]) -> str:
     return f"{time.monotonic() - began:.1f} s"
 
 
-def column(space: Workspace, copies: int) -> Iterator[tuple[str, str]]:
+def prepared(space: Workspace, copies: int) -> tuple[Path, Path, list[str]]:
+    """The embeddings, a folder of new images, and five of those."""
     files = sorted(space.images("imagenette-val").glob("val/*/*"), key=lambda file: file.stem[::-1])
     folder, new = embedded(space, files[:PHOTOS], copies), space.folder / "linked" / "new"
     new.mkdir(exist_ok=True)
-    queries = [shutil.copy(file, new) for file in files[PHOTOS : PHOTOS + NEW]][:5]
+    return folder, new, [shutil.copy(file, new) for file in files[PHOTOS : PHOTOS + NEW]][:5]
+
+
+def of_commands(folder: Path, new: Path, queries: list[str]) -> Iterator[tuple[str, str]]:
     commands = {
         "search": ["search", "--query", queries[0]],
         "search, five examples": ["search", "--query", *queries],
@@ -53,6 +57,9 @@ def column(space: Workspace, copies: int) -> Iterator[tuple[str, str]]:
     for name, words in commands.items():
         cost = timed("styleprint", *words, "--embeddings", folder)
         yield f"`styleprint` {name}", f"{cost.seconds:.1f} s, {cost.megabytes:,.0f} MB"
+
+
+def of_calls(folder: Path, new: Path, queries: list[str]) -> Iterator[tuple[str, str]]:
     loaded = styleprint.Collection.load(folder)
     loaded.search(queries[0])  # opens the model
     calls = {
@@ -69,7 +76,9 @@ def column(space: Workspace, copies: int) -> Iterator[tuple[str, str]]:
 
 def main() -> None:
     space = Workspace(__doc__, *SIZES)
-    columns = [dict(column(space, SIZES[size])) for size in space.names]
+    inputs = [prepared(space, SIZES[size]) for size in space.names]
+    commands = [dict(of_commands(*one)) for one in inputs]  # first, as a process inherits its parent's peak memory
+    columns = [cells | dict(of_calls(*one)) for cells, one in zip(commands, inputs, strict=True)]
     print_table(["rows", *space.names], ([name, *(cells[name] for cells in columns)] for name in columns[0]))
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 
 from benchmarks.collections import COLLECTIONS, STEERED, collection
-from benchmarks.features import pictures
 from benchmarks.front_door import one_command
 from benchmarks.models import style_score
 from benchmarks.workspace import Workspace, print_table
 from styleprint.analysis.scores import Truth, neighbour_scores
 from styleprint.base.arrays import Indices, Vectors
+from styleprint.images.pictures import read_pictures
 from styleprint.method.style.steering import fit_steering
 from styleprint.training.runs.run import Run
 from styleprint.training.stages.steering import cues_of
@@ -35,8 +35,9 @@ def score_without(vectors: Vectors, truth: Truth, examples: Indices) -> float:
 
 def cells(space: Workspace, name: str) -> Iterator[str]:
     one_command(space, name)
-    truth, networks = collection(space, name).truth, load_networks(Run(space.folder / "runs" / f"{name}-photos-0"))
-    cues, labels = cues_of(networks, torch.from_numpy(pictures(space, name))), truth.styles["style"]
+    run, (files, truth) = Run(space.folder / "runs" / f"{name}-photos-0"), collection(space, name)
+    images, labels = read_pictures(files, run.config().image), truth.styles["style"]
+    cues = cues_of(load_networks(run), torch.from_numpy(images))
     for count in COUNTS:
         pairs = []
         for examples in (drawn(labels, count, seed) for seed in DRAWS):

@@ -20,6 +20,8 @@ LITTLE = 0.05
 
 
 def cues_of(networks: StyleNetworks, images: torch.Tensor) -> Batch:
+    networks.to(memory_format=torch.channels_last)
+
     def work(chunk: Batch) -> Batch:
         bar.update(len(chunk["image"]))
         with torch.autocast("cpu", torch.bfloat16, enabled=fastest_precision(images.device) == "bf16"):
