@@ -6,8 +6,8 @@ from unittest.mock import patch
 
 from benchmarks.models import pair, trained
 from benchmarks.workspace import RECIPES, Workspace, print_table
-from styleprint.analysis.scores import neighbour_scores
-from styleprint.analysis.truth import find_truth, label_names
+from styleprint.analysis.labelled.scores import neighbour_scores
+from styleprint.analysis.labelled.truth import find_truth, label_names
 from styleprint.data.catalogue import open_shards
 from styleprint.data.loading import load_images
 from styleprint.method.augment.views import to_pixels

@@ -20,7 +20,7 @@ from PIL import Image
 
 from benchmarks import looks
 from benchmarks.workspace import Workspace
-from styleprint.analysis.scores import Truth
+from styleprint.analysis.labelled.scores import Truth
 from styleprint.base.atomic import locked, replacing
 from styleprint.data.labels.vocabulary import label_codes
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from benchmarks.collections import TUNED, collection
 from benchmarks.features import textures
 from benchmarks.workspace import Workspace
-from styleprint.analysis.scores import neighbour_scores
+from styleprint.analysis.labelled.scores import neighbour_scores
 from styleprint.method.style.fusion import Fusion, Spread, View, axes_within, shortened, side_by_side, spread_of
 from styleprint.method.style.textures import BLOCKS
 from styleprint.runtime.general.weights import SHIPPED

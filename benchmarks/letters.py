@@ -16,7 +16,7 @@ from PIL import Image, ImageOps
 from benchmarks.commands import timed
 from benchmarks.workspace import Workspace, print_table
 from styleprint import StyleModel
-from styleprint.analysis.scores import Truth, neighbour_scores
+from styleprint.analysis.labelled.scores import Truth, neighbour_scores
 from styleprint.base.arrays import Vectors
 from styleprint.base.neighbours import nearest
 from styleprint.collection.parts import as_vectors

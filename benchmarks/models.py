@@ -9,7 +9,7 @@ from joblib import Memory
 
 from benchmarks.workspace import Workspace
 from infer.evaluate import as_json
-from styleprint.analysis import evaluation
+from styleprint.analysis.labelled import evaluation
 from styleprint.runtime.model import Model
 from styleprint.training.export.folder import export_run
 from styleprint.training.runs.recipes import load_config

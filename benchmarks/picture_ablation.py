@@ -12,7 +12,7 @@ from benchmarks.features import textures
 from benchmarks.front_door import one_command
 from benchmarks.general import fitted_without
 from benchmarks.workspace import Workspace, print_table
-from styleprint.analysis.scores import neighbour_scores
+from styleprint.analysis.labelled.scores import neighbour_scores
 from styleprint.method.style import fusion
 from styleprint.method.style.smoothing import SmoothedTarget
 from styleprint.training.runs.recipes import load_config

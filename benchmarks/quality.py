@@ -12,9 +12,9 @@ from benchmarks.general import left_out_scores
 from benchmarks.models import ON_A_CPU, PAPER, pair, scored, style_score
 from benchmarks.plain import PLAIN, comparable
 from benchmarks.workspace import RECIPES, Workspace, print_table
-from styleprint.analysis.pixels import pixel_vectors
-from styleprint.analysis.scores import Truth, chance_scores, neighbour_scores
-from styleprint.analysis.truth import find_truth, label_names
+from styleprint.analysis.labelled.pixels import pixel_vectors
+from styleprint.analysis.labelled.scores import Truth, chance_scores, neighbour_scores
+from styleprint.analysis.labelled.truth import find_truth, label_names
 from styleprint.data.catalogue import open_shards
 from styleprint.data.loading import load_images
 from styleprint.images.reader import Pixels

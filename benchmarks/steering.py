@@ -9,7 +9,7 @@ from benchmarks.collections import COLLECTIONS, STEERED, collection
 from benchmarks.front_door import one_command
 from benchmarks.models import style_score
 from benchmarks.workspace import Workspace, print_table
-from styleprint.analysis.scores import Truth, neighbour_scores
+from styleprint.analysis.labelled.scores import Truth, neighbour_scores
 from styleprint.base.arrays import Indices, Vectors
 from styleprint.images.pictures import read_pictures
 from styleprint.method.style.steering import fit_steering

@@ -9,10 +9,10 @@ from benchmarks.features import pictures
 from benchmarks.front_door import Stored, one_command
 from benchmarks.models import scored, style_score
 from benchmarks.workspace import RECIPES, Workspace, print_table
-from styleprint.analysis.scores import Truth, chance_scores, neighbour_scores
-from styleprint.analysis.traits import measure_traits
-from styleprint.analysis.truth import find_truth, label_names
+from styleprint.analysis.labelled.scores import Truth, chance_scores, neighbour_scores
+from styleprint.analysis.labelled.truth import find_truth, label_names
 from styleprint.analysis.verdict import Verdict, judge
+from styleprint.analysis.words.traits import measure_traits
 from styleprint.data.catalogue import open_shards
 from styleprint.data.loading import load_images
 from styleprint.images.reader import Pixels

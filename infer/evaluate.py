@@ -10,7 +10,7 @@ from styleprint.data.remote import public
 from styleprint.runtime.model import Model
 
 if TYPE_CHECKING:
-    from styleprint.analysis.evaluation import Evaluation
+    from styleprint.analysis.labelled.evaluation import Evaluation
 
 COLUMNS = ("model", "pixels", "chance")
 LOWER_IS_BETTER = ("content_match", "linear_probe", "mlp_probe")
@@ -45,7 +45,7 @@ def main() -> None:
     arguments = parser.parse_args()
     model = Model(arguments.model, arguments.device)
 
-    from styleprint.analysis.evaluation import evaluate  # scikit-learn takes a second to import
+    from styleprint.analysis.labelled.evaluation import evaluate  # scikit-learn takes a second to import
 
     styles = tuple(arguments.style_label or ())
     evaluation = evaluate(model, arguments.shards, arguments.content_label, styles, arguments.split)

@@ -139,7 +139,7 @@ def scene(seed, side=96):
 
 def picture_scores(styles):
     """content_match and style_match of path -> vector, for files that `draw_pictures` named."""
-    from styleprint.analysis.scores import Truth, neighbour_scores
+    from styleprint.analysis.labelled.scores import Truth, neighbour_scores
 
     manners, subjects = np.array([Path(path).name.split("_")[:2] for path in styles], np.int64).T
     return tuple(neighbour_scores(np.stack(list(styles.values())), Truth(subjects, {"manner": manners})).values())

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from styleprint.analysis.descriptions import Difference, changes_along
 from styleprint.analysis.layouts import main_directions
+from styleprint.analysis.words.descriptions import Difference, changes_along
 from styleprint.base.arrays import Indices, Vectors
 
 ENDS = 0.02  # the share of the images that lie beyond each end

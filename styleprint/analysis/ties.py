@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from styleprint.analysis.scores import group_sizes, same_share
+from styleprint.analysis.labelled.scores import group_sizes, same_share
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.neighbours import nearest_others
 

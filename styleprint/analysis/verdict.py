@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from styleprint.analysis.traits import TRAITS, ranked
+from styleprint.analysis.words.traits import TRAITS, ranked
 from styleprint.base.arrays import Indices, Vectors, unit
 from styleprint.base.neighbours import NEIGHBOURS, nearest_others
 

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from styleprint.analysis.descriptions import Difference, differences, phrase
 from styleprint.analysis.shortcuts.findings import Kind, Shortcut, find_shortcuts
 from styleprint.analysis.shortcuts.scan import SMALLEST
+from styleprint.analysis.words.descriptions import Difference, differences, phrase
 from styleprint.answers.outliers import highest
 from styleprint.answers.sample import Current, Draft, Rows
 from styleprint.base.arrays import Flags, Indices

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from styleprint.analysis.descriptions import Difference, phrase
 from styleprint.analysis.directions import explain_directions
+from styleprint.analysis.words.descriptions import Difference, phrase
 from styleprint.answers.sample import Current, Draft
 from styleprint.base.arrays import Vectors, sample_rows
 

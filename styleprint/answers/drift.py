@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from styleprint.analysis.copies import originals
-from styleprint.analysis.descriptions import Difference, differences, phrase
 from styleprint.analysis.shift import Changed, find_changed, shift_p_value
 from styleprint.analysis.shortcuts.scan import chance_of
+from styleprint.analysis.words.descriptions import Difference, differences, phrase
 from styleprint.answers.outliers import SCORED, highest
 from styleprint.answers.sample import Current, Rows
 from styleprint.base.arrays import Indices, Vectors, unit

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from styleprint.analysis.clusters import FITTED_ON, Clusters, assign, find_clusters
-from styleprint.analysis.descriptions import UNSEEN, Difference, differences
-from styleprint.analysis.group_names import name_groups
+from styleprint.analysis.words.descriptions import UNSEEN, Difference, differences
+from styleprint.analysis.words.group_names import name_groups
 from styleprint.answers.sample import Current, Draft, Rows
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.console import progress

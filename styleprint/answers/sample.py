@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from styleprint.analysis.traits import TRAITS, measure_traits
+from styleprint.analysis.words.traits import TRAITS, measure_traits
 from styleprint.base.arrays import Flags, Vectors, sample_rows
 from styleprint.base.console import progress, say
 from styleprint.base.errors import UserError

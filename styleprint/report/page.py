@@ -13,7 +13,7 @@ import numpy as np
 from markupsafe import Markup
 
 from styleprint.analysis import verdict
-from styleprint.analysis.descriptions import phrase
+from styleprint.analysis.words.descriptions import phrase
 from styleprint.answers.audit import MEANINGS
 from styleprint.images.listing import as_text
 from styleprint.images.reader import Pixels, encode

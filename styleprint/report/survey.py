@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from styleprint.analysis.ties import Tie, find_ties
-from styleprint.analysis.traits import measure_traits
 from styleprint.analysis.verdict import Verdict, judge
+from styleprint.analysis.words.traits import measure_traits
 from styleprint.answers.audit import Audit, draft_audit
 from styleprint.answers.directions import Direction, draft_directions
 from styleprint.answers.groups import Groups, draft_groups, placed

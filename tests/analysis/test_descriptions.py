@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps
 
-from styleprint.analysis.descriptions import differences, phrase
 from styleprint.analysis.directions import explain_directions
-from styleprint.analysis.traits import TRAITS, measure_traits
+from styleprint.analysis.words.descriptions import differences, phrase
+from styleprint.analysis.words.traits import TRAITS, measure_traits
 from tests.support import encoded, scene
 
 EDITS = {

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from styleprint.analysis.evaluation import evaluate
-from styleprint.analysis.pixels import pixel_vectors
-from styleprint.analysis.probes import content_probes
-from styleprint.analysis.scores import Truth, chance_scores, knn_accuracy, neighbour_scores
-from styleprint.analysis.strokes import measure_strokes
-from styleprint.analysis.truth import find_truth
+from styleprint.analysis.labelled.evaluation import evaluate
+from styleprint.analysis.labelled.pixels import pixel_vectors
+from styleprint.analysis.labelled.probes import content_probes
+from styleprint.analysis.labelled.scores import Truth, chance_scores, knn_accuracy, neighbour_scores
+from styleprint.analysis.labelled.truth import find_truth
+from styleprint.analysis.words.strokes import measure_strokes
 from styleprint.data.catalogue import open_shards
 from styleprint.data.loading import load_images
 from styleprint.images.spec import ImageSpec

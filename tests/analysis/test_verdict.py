@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageFilter
 
-from styleprint.analysis.traits import TRAITS, measure_traits
 from styleprint.analysis.verdict import judge
+from styleprint.analysis.words.traits import TRAITS, measure_traits
 from styleprint.images.pictures import read_pictures
 
 

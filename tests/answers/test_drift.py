@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 
 from styleprint import Collection
-from styleprint.analysis.descriptions import differences, phrase
-from styleprint.analysis.traits import measure_traits
+from styleprint.analysis.words.descriptions import differences, phrase
+from styleprint.analysis.words.traits import measure_traits
 from styleprint.answers import drift as drifts
 from tests.support import command, run, scene, write
 

@@ -3,8 +3,8 @@ import pytest
 from PIL import Image
 
 from styleprint.analysis.clusters import assign, find_clusters
-from styleprint.analysis.group_names import name_groups
-from styleprint.analysis.traits import TRAITS
+from styleprint.analysis.words.group_names import name_groups
+from styleprint.analysis.words.traits import TRAITS
 from styleprint.answers.groups import find_groups
 from styleprint.answers.sample import Current
 from styleprint.base.errors import UserError

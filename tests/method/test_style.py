@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from styleprint.analysis.scores import Truth, neighbour_scores
+from styleprint.analysis.labelled.scores import Truth, neighbour_scores
 from styleprint.method.config import Anchor
 from styleprint.method.style.anchor import fit_target
 from styleprint.method.style.conditions import fit_neighbourhood

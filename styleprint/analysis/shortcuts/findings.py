@@ -19,7 +19,7 @@ MOST_OWN = 100
 LEAST_EXCESS = 0.05  # of a value's share over that of the others
 BLURRED, DISTINCT, WHOLLY_DISTINCT = 2.0, 4.5, 8.0  # separations
 ALONE = 0.25  # the weight of a look that no other value has
-SAME_LOOK, MIRROR = 0.3, 0.6  # Jaccard overlaps
+SAME_LOOK, SAME_FILES, MIRROR = 0.3, 0.7, 0.6  # Jaccard overlaps
 
 
 class Shortcut(NamedTuple):
@@ -107,10 +107,12 @@ def overlap(first: Flags, second: Flags) -> float:
     return float((first & second).sum() / max((first | second).sum(), 1))
 
 
-def is_news(shortcut: Shortcut, stronger: list[Shortcut]) -> bool:
+def is_news(shortcut: Shortcut, of_value: Flags, stronger: list[Shortcut]) -> bool:
     """A value's further looks count only if they are distinct and new. Lacking another value's look is no look."""
     has, own = shortcut.places > 0.5, [other for other in stronger if other.code == shortcut.code]
     if own and (shortcut.kind == "gradual" or any(overlap(has, other.places > 0.5) >= SAME_LOOK for other in own)):
+        return False
+    if any(overlap(has[of_value], other.places[of_value] > 0.5) >= SAME_FILES for other in own):
         return False
     return all(overlap(has, other.places <= 0.5) < MIRROR for other in stronger[:MOST_OWN])
 
@@ -128,7 +130,7 @@ def of_label(label: Label, styles: Vectors, tries: int) -> list[Shortcut]:
     found = [shortcut for looks in (grown, own) for shortcut in ties(label, classes, looks, p_values, tries)]
     kept: list[Shortcut] = []
     for shortcut in sorted(found, key=lambda shortcut: -shortcut.strength):
-        if is_news(shortcut, kept):
+        if is_news(shortcut, label.tested[label.codes] == shortcut.code, kept):
             kept.append(shortcut)
     return kept
 

@@ -6,9 +6,9 @@ from torch import nn
 from torch.nn import functional as F
 
 from styleprint.analysis.gallery import COLUMNS, Embedded, gallery
+from styleprint.analysis.labelled.scores import knn_accuracy, neighbour_scores
+from styleprint.analysis.labelled.truth import find_truth, label_names
 from styleprint.analysis.layouts import tile
-from styleprint.analysis.scores import knn_accuracy, neighbour_scores
-from styleprint.analysis.truth import find_truth, label_names
 from styleprint.base.arrays import Vectors
 from styleprint.data.labels.vocabulary import label_codes
 from styleprint.data.loading import Loaded

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from styleprint.analysis.descriptions import FIGURES, UNNAMED, Difference, differences, phrase
-from styleprint.analysis.traits import MEASURES, TRAITS
+from styleprint.analysis.words.descriptions import FIGURES, UNNAMED, Difference, differences, phrase
+from styleprint.analysis.words.traits import MEASURES, TRAITS
 from styleprint.base.arrays import Vectors
 
 # A trait -> its limit, and the words for an image below it and above it.

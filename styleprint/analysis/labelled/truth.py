@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from styleprint.analysis.scores import Truth
-from styleprint.analysis.strokes import measure_strokes
+from styleprint.analysis.labelled.scores import Truth
+from styleprint.analysis.words.strokes import measure_strokes
 from styleprint.base.arrays import Indices
 from styleprint.base.errors import UserError
 from styleprint.data.labels.labeller import label_order

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from styleprint.analysis.pixels import pixel_vectors
-from styleprint.analysis.probes import content_probes, train_judge
-from styleprint.analysis.scores import Truth, chance_scores, knn_accuracy, neighbour_scores
-from styleprint.analysis.truth import find_truth, label_names
+from styleprint.analysis.labelled.pixels import pixel_vectors
+from styleprint.analysis.labelled.probes import content_probes, train_judge
+from styleprint.analysis.labelled.scores import Truth, chance_scores, knn_accuracy, neighbour_scores
+from styleprint.analysis.labelled.truth import find_truth, label_names
 from styleprint.base.arrays import Indices, Vectors, sample_rows
 from styleprint.base.errors import UserError
 from styleprint.data.catalogue import open_shards, total, with_counts

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from styleprint.analysis.strokes import measure_strokes
+from styleprint.analysis.words.strokes import measure_strokes
 from styleprint.base.arrays import Vectors
 from styleprint.images.reader import Pixels
 

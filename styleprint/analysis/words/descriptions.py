@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from styleprint.analysis.traits import MEASURES, OF_A_FIGURE, TRAITS, ranked
+from styleprint.analysis.words.traits import MEASURES, OF_A_FIGURE, TRAITS, ranked
 from styleprint.base.arrays import Vectors
 
 MOST_WORDS = 3

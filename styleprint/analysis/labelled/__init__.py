@@ -1,0 +1,1 @@
+"""Scoring vectors against labels."""
