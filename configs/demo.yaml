@@ -7,7 +7,7 @@ augment:
   elastic: 0.08
 contrastive:
   method: simclr
-  steps: 400
+  steps: 600
   optimiser: adamw
   learning_rate: 0.003
   weight_decay: 0.05

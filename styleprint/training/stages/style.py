@@ -31,7 +31,7 @@ from styleprint.training.stages.engines import move_to_engine, remembered_styles
 from styleprint.training.stages.monitors import CvaeMonitor, sample_size
 from styleprint.training.sweep import over_chunks
 
-REFIT_VIEWS = 24_000  # at least, over all images
+REFIT_VIEWS = 16_384  # at least, over all images
 
 
 def style_job(run: Run, config: Config, data: Dataset, cluster: Cluster) -> Job:
