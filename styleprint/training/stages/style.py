@@ -32,6 +32,7 @@ from styleprint.training.stages.monitors import CvaeMonitor, sample_size
 from styleprint.training.sweep import over_chunks
 
 REFIT_VIEWS = 16_384  # at least, over all images
+REFIT_USES = 4  # of each. With fewer, little is saved, and each step makes fresh ones.
 
 
 def style_job(run: Run, config: Config, data: Dataset, cluster: Cluster) -> Job:
@@ -140,8 +141,8 @@ def with_givens(prepared: Prepared, seen: Batch, rest: Iterable[Loaded], config:
 def refit_givens(prepared: Prepared, images: Tensor, config: Config, cluster: Cluster) -> Batch:
     settings, descriptor = config.cvae, prepared.descriptor
     views = -(-REFIT_VIEWS // len(images))
-    drawn = settings.refit * settings.steps * settings.batch_size  # if that is less, each step makes its own
-    if not (descriptor and settings.network) or settings.variation or drawn < views * len(images):
+    drawn = settings.refit * settings.steps * settings.batch_size
+    if not (descriptor and settings.network) or settings.variation or drawn < REFIT_USES * views * len(images):
         return {}
     torch.manual_seed(config.seed)
     return over_chunks(
