@@ -62,7 +62,7 @@ def fit_target(
     own, places = descriptors, neighbourhood.bank
     if settings.subtract_content:
         own = own - torch.cat([neighbourhood.neighbours(part) @ descriptors for part in content.split(ROWS)])
-    variances, directions = torch.linalg.eigh(own.T.cov())
+    variances, directions = (part.float() for part in torch.linalg.eigh(own.T.cov().double()))  # fp32 may not converge
     variances = variances.clamp(min=0) + RIDGE * variances.mean() + 1e-12
     guess = F.normalize(own @ (directions / variances**0.25))
     near = too_near(settings, neighbourhood)
@@ -71,7 +71,7 @@ def fit_target(
     whitening = directions / variances.sqrt()
     white = own @ whitening
     shared = white.T @ white[partners].mean(dim=1) / len(white)
-    agreement, turn = torch.linalg.eigh(shared + shared.T)
+    agreement, turn = (part.float() for part in torch.linalg.eigh((shared + shared.T).double()))
     axes = (whitening @ turn * agreement.clamp(min=0)).flip(1)[:, :style_dim]
     axes = F.pad(axes, (0, style_dim - axes.shape[1]))
     return StyleTarget(settings, axes=axes, bank=descriptors @ axes, codes=F.normalize(own @ axes))
