@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from styleprint.api.model import pixels_of
+from styleprint.api.inputs import pixels_of
 from styleprint.images.spec import ImageSpec
 from styleprint.images.storing import stored_form
 from styleprint.training.runs.recipes import load_config, shipped_names
