@@ -27,7 +27,7 @@ MEASURES = {
     "amount of detail": Trait("plainer", "busier", 1, 0.6),
     "side light": Trait("lighter on the right", "lighter on the left", 0.06),
     "vignetting": Trait("lighter at the edges", "darker at the edges", 0.07),
-    "blockiness": Trait("less compressed", "more compressed", 0.002),
+    "blockiness": Trait("less compressed", "more compressed", 0.0015),
     "frame": Trait("less often framed", "more often framed", 1),
     "plain background": Trait("less often on a plain background", "more often on a plain background", 0.08, 0.8),
     "saturation": Trait("greyer", "more colourful", 0.6, 0.85),
@@ -60,7 +60,8 @@ def blockiness(grey: Vectors) -> float:
         steps = np.abs(np.diff(lines, axis=1))
         seams = (steps[:, 1:-1] / (steps[:, :-2] + steps[:, 1:-1] + steps[:, 2:] + 2)).mean(axis=0)
         amounts = np.abs(np.fft.rfft((seams - seams.mean()) * np.hanning(len(seams))))
-        peaks.append(amounts[len(seams) // 10 :].max() / len(seams))
+        amounts = amounts[len(seams) // 10 :] / len(seams)
+        peaks.append(max(amounts.max() - 2.5 * median(amounts), 0))  # a drawing's few edges raise every period alike
     least = np.sort(steps[::4], axis=None)[steps[::4].size // 10]
     return float(min(peaks) / (1 + least**2 / 4))  # grain that was resampled also has a period
 
