@@ -41,9 +41,8 @@ def changes_along(traits: Vectors, places: Vectors) -> list[Difference]:
     ceiling = np.sort(along) @ ranked(np.arange(len(along), dtype=np.float32)[:, None])[:, 0] / len(along)
     # Among images that are much alike, ranks would make much of a difference that no one can see.
     amounts = np.abs(along @ traits) / len(traits) * (along[along > 0].mean() - along[along < 0].mean())
-    steps, weights = np.array([(trait.step, trait.weight) for trait in MEASURES.values()]).T
-    weights = weights * np.minimum(1, amounts / steps)
-    weights[TRAITS.index("grain")] *= 1 + 0.1 * np.sign(together[TRAITS.index("grain")])  # noise is not "sharper"
+    steps, weights, of_less = np.array([trait[2:] for trait in MEASURES.values()]).T
+    weights = weights * np.where(together < 0, of_less, 1) * np.minimum(1, amounts / steps)
     noise, left = values - np.outer(along, together), together.copy()
     # So few images can never be sure by their ranks. They differ in what puts them beyond all of many others.
     least = min(SURE / len(values) ** 0.5, 0.97 * ceiling if len(values) >= MANY else 1)

@@ -16,18 +16,19 @@ class Trait(NamedTuple):
     more: str
     step: float  # a difference that a person would notice: about a third of the deviation among everyday photos
     weight: float = 1.0  # lower if it follows from most other changes, so that their own names come first
+    weight_of_less: float = 1.0  # times that. Blur takes away grain and seams, and should be called softer.
 
 
 MEASURES = {
     "brightness": Trait("darker", "brighter", 10),
     "contrast": Trait("lower in contrast", "higher in contrast", 0.45),
     "sharpness": Trait("softer", "sharper", 0.05),
-    "grain": Trait("smoother", "grainier", 0.35),
+    "grain": Trait("smoother", "grainier", 0.35, 1.1, 0.8),
     "flat areas": Trait("more textured", "flatter", 0.04, 0.6),
     "amount of detail": Trait("plainer", "busier", 1, 0.6),
     "side light": Trait("lighter on the right", "lighter on the left", 0.06),
     "vignetting": Trait("lighter at the edges", "darker at the edges", 0.07),
-    "blockiness": Trait("less compressed", "more compressed", 0.0015),
+    "blockiness": Trait("less compressed", "more compressed", 0.0015, 1, 0.4),
     "frame": Trait("less often framed", "more often framed", 1),
     "plain background": Trait("less often on a plain background", "more often on a plain background", 0.08, 0.8),
     "saturation": Trait("greyer", "more colourful", 0.6, 0.85),
