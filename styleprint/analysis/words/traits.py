@@ -48,7 +48,7 @@ def size_of(values: Any) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
-def median(values: Vectors) -> Any:
+def median(values: Any) -> Any:
     """Along the last axis. On arrays this small, sorting is several times as fast as NumPy's own."""
     ordered, count = np.sort(values), values.shape[-1]
     return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
