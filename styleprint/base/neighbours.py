@@ -1,18 +1,35 @@
 """Euclidean nearest neighbours in bounded memory, and k-means."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import numpy as np
 
 from styleprint.base.arrays import Indices, Vectors
 
 NEIGHBOURS = 10
 CELL_ROWS = 1000
+WORTH_THREADS = 2e9  # multiplications in one pass
+
+
+@contextmanager
+def faiss_for(products: int) -> Iterator[Any]:
+    """faiss, on one thread if the job is small: on a busy machine its threads would mostly wait for each other."""
+    import faiss  # on first use, to keep the runner's start-up short
+
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(threads if products >= WORTH_THREADS else 1)
+    try:
+        yield faiss
+    finally:
+        faiss.omp_set_num_threads(threads)
 
 
 def squares_and_rows(queries: Vectors, vectors: Vectors, k: int) -> tuple[Vectors, Indices]:
-    import faiss  # on first use, to keep the runner's start-up short
-
     centre = vectors.mean(axis=0)  # distances come from dot products, which lose digits far from the origin
-    squares, rows = faiss.knn(queries - centre, vectors - centre, min(k, len(vectors)))
+    with faiss_for(len(queries) * vectors.size) as faiss:
+        squares, rows = faiss.knn(queries - centre, vectors - centre, min(k, len(vectors)))
     return squares, rows
 
 
@@ -31,13 +48,12 @@ def nearby(vectors: Vectors, k: int) -> tuple[Vectors, Indices]:
 
     Among many rows it looks only in the row's own cell, so that time does not grow by their square.
     """
-    import faiss
-
     cells = f"IVF{len(vectors) // CELL_ROWS}," if len(vectors) > 4 * CELL_ROWS else ""
-    index, centred = faiss.index_factory(vectors.shape[1], f"{cells}Flat"), vectors - vectors.mean(axis=0)
-    index.train(centred)
-    index.add(centred)
-    squares, rows = index.search(centred, k)
+    with faiss_for(CELL_ROWS * vectors.size) as faiss:
+        index, centred = faiss.index_factory(vectors.shape[1], f"{cells}Flat"), vectors - vectors.mean(axis=0)
+        index.train(centred)
+        index.add(centred)
+        squares, rows = index.search(centred, k)
     return np.sqrt(squares.clip(min=0)), rows
 
 
@@ -67,18 +83,16 @@ def nearest_of_other_groups(vectors: Vectors, groups: Indices, rows: Indices, k:
 
 def k_means(vectors: Vectors, count: int, seed: int = 0, rounds: int = 20, tries: int = 3) -> Vectors:
     """The centres [count, D] of the best of some tries."""
-    import faiss
-
-    search = faiss.Kmeans(vectors.shape[1], count, niter=rounds, nredo=tries, seed=seed, min_points_per_centroid=1)
-    search.train(vectors)
+    with faiss_for(count * vectors.size) as faiss:
+        search = faiss.Kmeans(vectors.shape[1], count, niter=rounds, nredo=tries, seed=seed, min_points_per_centroid=1)
+        search.train(vectors)
     return np.asarray(search.centroids)
 
 
 def settled(vectors: Vectors, centres: Vectors, rounds: int = 20) -> Vectors:
     """Where k-means takes `centres`."""
-    import faiss
-
     everything = {"min_points_per_centroid": 1, "max_points_per_centroid": len(vectors)}
-    search = faiss.Kmeans(vectors.shape[1], len(centres), niter=rounds, **everything)
-    search.train(vectors, init_centroids=centres)
+    with faiss_for(len(centres) * vectors.size) as faiss:
+        search = faiss.Kmeans(vectors.shape[1], len(centres), niter=rounds, **everything)
+        search.train(vectors, init_centroids=centres)
     return np.asarray(search.centroids)
