@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -32,10 +33,25 @@ def is_watched() -> bool:
     return sys.stderr.isatty() or "ipykernel" in sys.modules or WATCHED in os.environ
 
 
+class Bar(tqdm):
+    """tqdm redraws around a message even a bar whose delay has not passed, and then never ends that line."""
+
+    delay: float
+
+    def clear(self, nolock: bool = False) -> None:
+        if not (self.disable or self.delay):
+            super().clear(nolock)
+
+    def refresh(self, *arguments: Any, **options: Any) -> None:
+        if not self.disable and time.time() >= self.start_t + self.delay:
+            self.delay = 0  # it is shown from now on
+            super().refresh(*arguments, **options)
+
+
 def progress(description: str, total: int | None, unit: str = "img", **options: Any) -> tqdm:
     """A progress bar. In a log file it redraws seldom, and not at all for a short job."""
     interval = 0.2 if is_watched() else 10
-    return tqdm(desc=description, total=total, unit=unit, mininterval=interval, delay=interval, **options)
+    return Bar(desc=description, total=total, unit=unit, mininterval=interval, delay=interval, **options)
 
 
 def run_plainly(work: Callable[[], object]) -> None:
