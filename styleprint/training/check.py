@@ -10,7 +10,7 @@ from styleprint.runtime.check import Checked, checked, images_per_second, made_u
 from styleprint.training import faster
 from styleprint.training.cluster import Cluster
 from styleprint.training.faster import Advance
-from styleprint.training.hardware import cuda_obstacle, half_precision
+from styleprint.training.hardware import half_precision, why_no_gpu
 from styleprint.training.runs.recipes import load_config
 from styleprint.training.step import Step
 
@@ -45,10 +45,8 @@ def check_training() -> list[Checked]:
     if not paths[-1].agrees:
         cluster.precision = "fp32"
     paths = [path._replace(used=path.name.endswith(cluster.precision)) for path in paths]
-    if not on_gpu:
-        paths += [
-            Checked("training: CUDA", False, None, None, (cuda_obstacle() or "ACCELERATE_USE_CPU is set").rstrip("."))
-        ]
+    if obstacle := why_no_gpu():
+        paths += [Checked("training: CUDA", False, None, None, obstacle.rstrip("."))]
     for name, obstacle, build in (
         ("compiled", faster.compile_obstacle(cluster) if on_gpu else "it repays itself only on a GPU", step.compiled),
         ("graph capture", faster.capture_obstacle(cluster), partial(step.captured, batch)),

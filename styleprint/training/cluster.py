@@ -18,13 +18,24 @@ from styleprint.base.ranks import launched_place
 from styleprint.method.batch import Tensors
 from styleprint.method.config import Precision
 from styleprint.method.networks.small_maps import spare_the_padding
-from styleprint.training.hardware import DTYPES, fastest_precision, training_gpus, tune_for_speed
+from styleprint.training.hardware import DTYPES, fastest_precision, training_gpus, tune_for_speed, why_no_gpu
 from styleprint.training.network import shared_interface
 
 Result = TypeVar("Result")
 Module = TypeVar("Module", bound=nn.Module)
 
 PATIENCE = timedelta(hours=2)  # ranks wait while the first one counts foreign shards or scores a model
+
+
+def refuse_mixed_devices(store: dist.Store, rank: int, world: int, obstacle: str | None) -> None:
+    """Ranks with and without a GPU would join by different libraries, and wait for each other for hours."""
+    store.set(f"obstacle-{rank}", obstacle or "")
+    without = {peer: found for peer in range(world) if (found := store.get(f"obstacle-{peer}").decode())}
+    if 0 < len(without) < world:
+        raise UserError(
+            f"rank {min(without)} cannot train on its GPU, as others can: {without[min(without)]}\n"
+            "Leave that machine out, or that card, with CUDA_VISIBLE_DEVICES."
+        )
 
 
 def join_ranks() -> None:
@@ -34,6 +45,7 @@ def join_ranks() -> None:
         raise UserError(f"more processes were launched on this machine than its {gpus} GPUs")
     store, rank, world = next(dist.rendezvous("env://", timeout=PATIENCE))
     attempt = dist.PrefixStore(f"attempt-{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", store)
+    refuse_mixed_devices(attempt, rank, world, why_no_gpu())
     # Gloo would listen where the host's name leads, which is often nowhere, or to the loopback.
     if "GLOO_SOCKET_IFNAME" not in os.environ and (interface := shared_interface(attempt, rank, world)):
         os.environ["GLOO_SOCKET_IFNAME"] = interface
@@ -63,11 +75,19 @@ class Cluster:
         self.main = self.rank == 0
         on_cpu = self.device.type == "cpu"
         self.generator = torch.default_generator if on_cpu else torch.cuda.default_generators[self.device.index or 0]
-        self.precision = fastest_precision(self.device) if precision == "auto" else precision
         # Decisions travel between hosts, so that agreeing on them never waits for a GPU.
         self.hosts: Any = dist.new_group(backend="gloo", timeout=PATIENCE) if self.world > 1 else None
+        self.precision = self.common_precision() if precision == "auto" else precision
         self.terminated = False
         tune_for_speed()
+
+    def common_precision(self) -> Precision:
+        """Ranks on unlike hardware still exchange tensors, and average gradients that fp16 would have scaled."""
+        own = fastest_precision(self.device)
+        if sum(self.combine(*(own == name for name in DTYPES))) == 1:
+            return own
+        self.say("Training in fp32, since the ranks have no faster precision in common.")
+        return "fp32"
 
     def autocast(self) -> torch.autocast:
         half = self.precision != "fp32"

@@ -60,6 +60,12 @@ def cpu_is_asked_for() -> bool:
     return os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true")
 
 
+def why_no_gpu() -> str | None:
+    if training_gpus():
+        return None
+    return "ACCELERATE_USE_CPU is set." if cpu_is_asked_for() else cuda_obstacle() or "its first trial run failed."
+
+
 @cache
 def training_gpus() -> int:
     """The GPUs that torch can train on."""

@@ -2,8 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import torch
 
+from styleprint import UserError
+from styleprint.training import cluster
 from styleprint.training.launch import train_in_processes
 from styleprint.training.runs.recipes import load_config
 from styleprint.training.runs.run import Run
@@ -48,3 +51,22 @@ def test_a_program_can_start_several_ranks(shape_shards, tmp_path, capfd):
     config = load_config("handwriting", [*TINY, "--content.source", "labels"])
     train_in_processes(Run(tmp_path), config, str(shape_shards), processes=2)
     assert "All 2 ranks hold equal cvae weights" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_rank_whose_gpu_fails_stops_all_ranks_with_its_reason(rank):
+    store, obstacles = torch.distributed.HashStore(), ["", "its trial run failed: out of memory."]
+    store.set(f"obstacle-{1 - rank}", obstacles[1 - rank])
+    with pytest.raises(UserError, match=r"rank 1 cannot .* out of memory"):
+        cluster.refuse_mixed_devices(store, rank, 2, obstacles[rank])
+    cluster.refuse_mixed_devices(store, rank, 2, obstacles[1 - rank])
+
+
+@pytest.mark.parametrize(("other", "expected"), [("fp16", "fp16"), ("bf16", "fp32")])
+def test_all_ranks_train_in_one_precision(other, expected, monkeypatch):
+    def with_other(_, *own):
+        return list(map(max, own, (other == name for name in cluster.DTYPES)))
+
+    monkeypatch.setattr(cluster, "fastest_precision", lambda _: "fp16")
+    monkeypatch.setattr(cluster.Cluster, "combine", with_other)
+    assert cluster.Cluster("auto").precision == expected
