@@ -4,6 +4,7 @@ import json
 import sys
 
 from styleprint.base.console import say_next
+from styleprint.base.errors import one_line
 from styleprint.commands.program import Parser, run_command
 from styleprint.runtime.check import Checked, check_embedding
 
@@ -11,9 +12,12 @@ from styleprint.runtime.check import Checked, check_embedding
 def check_training() -> list[Checked]:
     try:
         from styleprint.training import check  # it imports torch, which the base install lacks
+
+        return check.check_training()
     except ModuleNotFoundError:
         return [Checked("training", False, None, None, "it needs pip install 'styleprint[train]'")]
-    return check.check_training()
+    except Exception as error:  # such as a torch that lacks a library, or a card that is full
+        return [Checked("training", True, False, None, one_line(error))]
 
 
 def as_text(path: Checked) -> str:

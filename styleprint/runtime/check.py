@@ -98,8 +98,8 @@ def check_embedding() -> Iterator[Checked]:
             for engine in table.ENGINES
         }
         device: Place = "cuda" if all(paths[engine].agrees for engine in table.engines_for("cuda", True)) else "cpu"
-        fast = [engine for engine in table.engines_for(device, exact=False) if paths[engine].agrees]
-        used = fast[0] if fast else table.usable_engine(device, exact=True)
+        best_first = [*table.engines_for(device, exact=False), *table.engines_for(device, exact=True)]
+        used = next((engine for engine in best_first if paths[engine].agrees), None)
         yield from (path._replace(used=engine is used) for engine, path in paths.items())
         decoding = partial(decoding_speed, model, DeviceJpegs(model.spec, "cuda"))
         yield checked("embedding: --gpu-decode", table.CUDA.obstacle() or dali_obstacle(), decoding)

@@ -10,12 +10,12 @@ from styleprint.base.console import say
 from styleprint.base.errors import UserError, one_line
 from styleprint.runtime.engines import nvidia
 from styleprint.runtime.engines.engine import Engine, Shapes, Unusable
-from styleprint.runtime.engines.table import engines_for, usable_engine
+from styleprint.runtime.engines.table import engines_for
 
 Device = Literal["auto", "cpu", "cuda"]
 DEVICES = ("auto", "cpu", "cuda")
 OUT_OF_MEMORY = re.compile("failed to allocate|out of memory|ALLOC_FAILED", re.IGNORECASE)
-SAME_RESULT = 0.05  # of its length. A GPU rounds the factors of a product to 11 bits.
+SAME_RESULT = 0.05  # of its length
 
 
 class Graph:
@@ -74,12 +74,20 @@ def proven_on(engine: Engine, plain: Graph) -> Graph:
 
 
 def open_on_cpu(path: Path, shapes: Shapes, pixels: int) -> Graph:
-    if not (engine := usable_engine("cpu", exact=True)):
+    """On the first exact engine that can open it. The user's own onnxruntime may be too old, or broken."""
+    failures = {}
+    for engine in (engine for engine in engines_for("cpu", exact=True) if not engine.obstacle()):
+        try:
+            graph = Graph(engine, path, shapes, pixels)
+        except Exception as error:
+            failures[engine.name] = one_line(error)
+            continue
+        for name, failure in failures.items():
+            say(f"Using {engine.name}, not {name}: {failure}.")
+        return graph
+    if not failures:
         raise UserError("no library that runs models is installed: pip install onnxruntime")
-    try:
-        return Graph(engine, path, shapes, pixels)
-    except Exception as error:
-        raise UserError(f"cannot open {path}: {one_line(error)}") from None
+    raise UserError(f"cannot open {path}: {next(iter(failures.values()))}")
 
 
 def open_graph(path: Path, device: Device, shapes: Shapes, pixels: int) -> Graph:

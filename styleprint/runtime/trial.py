@@ -3,6 +3,7 @@
 import itertools
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple, TypeAlias, TypeVar
@@ -26,6 +27,7 @@ TRIAL_IMAGES = 32  # different ones. A shorter job would not repay opening a sec
 COMPARED = 8  # of them also go through the exact engine, which on a CPU is most of a trial's cost
 CALIBRATED_MARGIN = 3  # int8 comes near the bar, and among more images the gaps are smaller and more neighbours swap
 SPOT_CHECK_EVERY = {"cpu": 256, "cuda": 8192}  # images
+RECENT_VALUES = 2**20  # of the vectors among which a spot check finds its gap
 CHUNKS_AHEAD = 16
 
 
@@ -63,12 +65,53 @@ def trial(exact: Graph, engine: Engine, images: Pixels, remembered: Remembered) 
     measured = fidelity(found, exact(image=images[:compared]))
     if not measured.passes_by(margin):
         raise Unusable(f"{measured}, which is too near the bar" if measured.passed else str(measured))
-    if np.linalg.norm(at_extremes - exact(image=extremes), axis=1).max() > measured.gap:
+    expected = exact(image=extremes)
+    own_gaps = np.linalg.norm(expected[:, None] - found, axis=2).min(axis=1)  # they may lie far from all the others
+    if (np.linalg.norm(at_extremes - expected, axis=1) > np.maximum(measured.gap, MOST_MOVEMENT * own_gaps)).any():
         raise Unusable("it is wrong for a black, white or noisy image")
     return Proven(fast, measured, found)
 
 
+class Watch:
+    """Later images may be of another kind than those of the trial, and lie closer the more there are.
+
+    So now and then one is compared with the exact engine, beside its gap to the recent ones.
+    """
+
+    def __init__(self, exact: Graph, measured: Fidelity) -> None:
+        self.exact, self.widest_gap, self.unchecked = exact, measured.gap, 0
+        self.checks = deque([(measured.movement * measured.gap, measured.gap)] * COMPARED, COMPARED)
+        self.recent: list[Vectors] = []
+        self.turn = threading.Lock()
+
+    def passed(self, images: Pixels, vectors: Vectors) -> Vectors:
+        if not np.isfinite(vectors).all():
+            raise Unusable("it overflows")
+        with self.turn:
+            self.recent.append(vectors.copy())
+            self.unchecked += len(images)
+            if self.unchecked >= SPOT_CHECK_EVERY[self.exact.device]:
+                self.check(images[-1:], vectors[-1])
+        return vectors
+
+    def check(self, image: Pixels, vector: Vectors) -> None:
+        self.recent, self.unchecked = [np.concatenate(self.recent)[-RECENT_VALUES // len(vector) :]], 0
+        moved = float(np.linalg.norm(self.exact(image=image) - vector))
+        distances = np.linalg.norm(self.recent[0] - vector, axis=1)
+        self.checks.append((moved, distances.min(where=distances > moved, initial=self.widest_gap)))  # not its copies
+        movement, gap = np.mean(self.checks, axis=0)
+        if movement >= MOST_MOVEMENT * gap:
+            raise Unusable(f"vectors have come to move by {movement / gap:.2f} of the gap to a neighbour")
+
+
+def name_in_messages(engine: Engine) -> str:
+    """An exact engine is on trial only for the vectors that it remembers."""
+    return "the vectors that training found" if engine.exact else engine.name
+
+
 class OnTrial:
+    watch: Watch  # of the `fast` graph
+
     def __init__(self, exact: Graph) -> None:
         self.exact = exact
         self.fast: Graph | None = None
@@ -79,7 +122,7 @@ class OnTrial:
         ]
         self.remembered: Remembered = {}
         self.held: dict[str, Pixels] = {}
-        self.gap, self.movements, self.unchecked = 0.0, [0.0], 0
+        self.untried: list[Engine] = []  # for when the one in use is dropped
         self.opened_in = 0
         self.turn = threading.Lock()
 
@@ -97,54 +140,44 @@ class OnTrial:
         with self.turn:
             for image in images if self.candidates else ():
                 self.held[name_of(image)] = image.copy()
-                if len(self.held) == TRIAL_IMAGES:
-                    self.decide(np.stack(list(self.held.values())))
-                    self.candidates, self.held = [], {}
+                if len(self.held) >= TRIAL_IMAGES:
+                    self.untried, self.candidates = self.candidates, []
+                    self.decide({})
                     return
 
-    def decide(self, images: Pixels) -> None:
-        failures = {}
-        for engine in self.candidates:
+    def decide(self, failures: dict[str, Exception]) -> None:
+        """The first of the untried engines that passes takes over."""
+        while self.untried and not self.fast:
+            engine = self.untried.pop(0)
             try:
-                if engine.obstacle():
+                if engine.obstacle() or (engine.exact and not self.remembered):
                     continue
-                self.fast, measured, vectors = trial(self.exact, engine, images, self.remembered)
+                proven = trial(self.exact, engine, np.stack(list(self.held.values())), self.remembered)
             except NoGain:
                 continue
             except Exception as error:  # the engines' errors have no base class of their own
-                failures[engine.name] = error
+                failures[name_in_messages(engine)] = error
                 continue
-            self.gap, self.movements, self.opened_in = measured.gap, [measured.movement] * COMPARED, os.getpid()
+            self.watch, self.opened_in = Watch(self.exact, proven.measured), os.getpid()
             if engine.device == "cpu":  # a GPU embeds an image sooner than its name is found
-                self.remembered = self.remembered | dict(zip(self.held, vectors, strict=True))
-            break
+                self.remembered = self.remembered | dict(zip(self.held, proven.vectors, strict=True))
+            self.fast = proven.graph
         for name, failure in failures.items():
-            self.say_why_not(name, failure)
+            say(f"Using {self.engine}, not {name}: {one_line(failure)}.")
 
-    def say_why_not(self, name: str, error: Exception) -> None:
-        say(f"Using {self.engine}, not {name}: {one_line(error)}.")
-
-    def watched(self, fast: Graph, images: Pixels) -> Vectors:
-        """Later images may be of another kind than those of the trial, so one is compared now and then."""
-        vectors = recalling(self.remembered, fast, images)
-        if not np.isfinite(vectors).all():
-            raise Unusable("it overflows")
-        self.unchecked += len(images)
-        if self.unchecked >= SPOT_CHECK_EVERY[fast.device]:
-            moved = float(np.linalg.norm(self.exact(image=images[-1:]) - vectors[-1:])) / self.gap
-            self.unchecked, self.movements = 0, [*self.movements[1:], moved]
-            if np.mean(self.movements) >= MOST_MOVEMENT:
-                raise Unusable(f"vectors have come to move by {np.mean(self.movements):.2f} of the gap to a neighbour")
-        return vectors
+    def drop(self, fast: Graph, error: Exception) -> None:
+        with self.turn:
+            if self.fast is fast:  # or another thread has dropped it
+                self.fast, self.remembered = None, {}
+                self.decide({name_in_messages(fast.engine): error})
 
     def __call__(self, images: Pixels) -> Vectors:
         self.offer(images)
-        if (fast := self.fast) and self.opened_in == os.getpid():  # a fork lacks the threads of its parent's engine
+        while (fast := self.fast) and self.opened_in == os.getpid():  # a fork lacks the threads of its parent's engine
             try:
-                return self.watched(fast, images)
+                return self.watch.passed(images, recalling(self.remembered, fast, images))
             except Exception as error:
-                self.fast = None
-                self.say_why_not(fast.engine.name, error)
+                self.drop(fast, error)
         vectors: Vectors = self.exact(image=images)
         return vectors
 

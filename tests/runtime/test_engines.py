@@ -95,8 +95,8 @@ def test_rounded_kernels_are_bf16_and_keep_their_sums():
     assert np.abs((rounded - kernels).sum(axis=(2, 3))).mean() < 4e-4  # plain rounding gives 4e-3
 
 
-def encoder_with(monkeypatch, tmp_path, change):
-    """Its exact engine gives an image's own pixels, and its fast one `change` of them."""
+def encoder_with(monkeypatch, tmp_path, change, **others):
+    """Its exact engine gives an image's own pixels, and its fast one `change` of them. `others` come after that."""
 
     def engine(name, exact, change):
         def session(batch):
@@ -105,7 +105,7 @@ def encoder_with(monkeypatch, tmp_path, change):
         return Engine(name, "cpu", exact, lambda: None, lambda *_: session, lambda _: 1024)
 
     engines = [engine("plain", True, lambda rows: rows), engine("fast", False, change)]
-    monkeypatch.setattr(table, "ENGINES", engines)
+    monkeypatch.setattr(table, "ENGINES", [*engines, *(engine(name, False, other) for name, other in others.items())])
     return OnTrial(Graph(engines[0], write(tmp_path / "graph.onnx", b""), {}, 4))
 
 
@@ -145,6 +145,31 @@ def test_a_faster_engine_that_fails_only_on_later_images_is_dropped(error, monke
     assert len(capsys.readouterr().err.splitlines()) == 1
 
 
+def test_an_engine_that_is_too_coarse_for_a_large_collection_gives_way_to_the_next(monkeypatch, tmp_path, capsys):
+    encoder = encoder_with(monkeypatch, tmp_path, lambda rows: rows + 2, finer=lambda rows: rows + 0.25)
+    first, *_, last = batches = some_images(6000).reshape(-1, 100, 2, 2, 1)
+    exact = batches.reshape(-1, 4).astype(np.float32)
+    assert not fidelity(exact, exact + 2).passed
+    found = list(map(encoder, batches))
+    assert np.array_equal(found[0], first.reshape(-1, 4) + 2) and np.array_equal(found[-1], last.reshape(-1, 4) + 0.25)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Using finer, not fast: vectors have come to move")
+
+
+def test_copies_that_differ_by_rounding_do_not_drop_an_engine(monkeypatch, tmp_path):
+    draws = np.random.default_rng(0)
+    encoder = encoder_with(monkeypatch, tmp_path, lambda rows: rows + 0.25 + draws.normal(0, 1e-3, rows.shape))
+    for _ in range(30):
+        encoder(some_images(100))
+    assert encoder.engine == "fast"
+
+
+def test_near_images_do_not_fail_an_engine_on_a_black_one_that_is_far_from_them_all(monkeypatch, tmp_path):
+    encoder = encoder_with(monkeypatch, tmp_path, lambda rows: np.where(rows == 0, 5, rows))
+    encoder(some_images(60, 100, 106))
+    assert encoder.engine == "fast"
+
+
 def test_copies_of_one_image_do_not_decide_the_trial(monkeypatch, tmp_path):
     encoder = encoder_with(monkeypatch, tmp_path, lambda rows: rows + 0.25)
     encoder(some_images(40).repeat(40, axis=0))
@@ -174,6 +199,15 @@ def test_a_card_without_the_gpu_extra_is_mentioned(card, monkeypatch, capsys):
     monkeypatch.setattr(onnx_runtime, "find_spec", lambda _: None)
     assert StyleModel.load("general").device == "cpu"
     assert "onnxruntime-gpu is not installed: pip install 'styleprint[gpu]'" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(bool(open_vino.exact_obstacle()), reason="needs OpenVINO")
+def test_an_onnxruntime_that_is_broken_costs_only_speed(card, files, monkeypatch, capsys):
+    expected = StyleModel.load("general", "cpu").embed(files[0])
+    monkeypatch.setattr(onnx_runtime, "library", object)
+    assert np.allclose(StyleModel.load("general").embed(files[0]), expected, atol=1e-4)
+    said = capsys.readouterr().err
+    assert "Using OpenVINO fp32, not onnxruntime" in said and "pip uninstall onnxruntime onnxruntime-gpu" in said
 
 
 @pytest.mark.parametrize("change", [failing, lambda session, batch: -session(batch)])

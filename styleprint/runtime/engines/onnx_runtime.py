@@ -16,7 +16,8 @@ from styleprint.runtime.engines.engine import Session, Shapes, Unusable
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 FATAL_ONLY = 4  # its errors are raised too
 NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
-GET_GPU_BUILD = "pip uninstall onnxruntime; pip install 'styleprint[gpu]'"
+# The builds share their files, so removing one alone breaks the other, which pip still counts as installed.
+GET_GPU_BUILD = "pip uninstall onnxruntime onnxruntime-gpu; pip install 'styleprint[gpu]'"
 importing = threading.Lock()
 
 
@@ -35,15 +36,20 @@ def library() -> Any:
 
 
 def cpu_obstacle() -> str | None:
-    return None if find_spec("onnxruntime") else "onnxruntime is not installed."
+    found = find_spec("onnxruntime")  # removing one of two builds leaves a folder with no code, and so no origin
+    return None if found and found.origin else "onnxruntime is not installed."
 
 
 def cuda_obstacle() -> str | None:
     if not nvidia.cards():
         return "no NVIDIA GPU was found."
-    if cpu_obstacle():
+    if not find_spec("onnxruntime"):
         return "onnxruntime-gpu is not installed: pip install 'styleprint[gpu]'"
-    return None if CUDA in library().get_available_providers() else f"this onnxruntime is a CPU build: {GET_GPU_BUILD}"
+    try:
+        providers = library().get_available_providers()
+    except (ImportError, AttributeError):
+        return f"this onnxruntime is broken: {GET_GPU_BUILD}"
+    return None if CUDA in providers else f"this onnxruntime is a CPU build: {GET_GPU_BUILD}"
 
 
 class DiskName(os.PathLike[bytes]):
@@ -80,7 +86,8 @@ def open_on_cuda(path: Path, shapes: Shapes) -> Session:
     load_cuda_libraries()
     # Several graphs share the card, so none reserves memory ahead.
     options = {"device_id": nvidia.own_card(), "prefer_nhwc": 1, "arena_extend_strategy": "kSameAsRequested"}
-    session = open_session(path, (CUDA, dict(options)))
+    # By default it rounds the factors of fp32's products to 11 bits, and fp16 would be judged against that.
+    session = open_session(path, (CUDA, {**options, "use_tf32": 0}))
     if CUDA not in session.get_providers():
         raise Unusable("its libraries did not load")
     return lambda batch: session.run(None, batch)[0]

@@ -45,7 +45,3 @@ ENGINES = [
 
 def engines_for(device: Place, exact: bool) -> list[Engine]:
     return [engine for engine in ENGINES if (engine.device, engine.exact) == (device, exact)]
-
-
-def usable_engine(device: Place, exact: bool) -> Engine | None:
-    return next((engine for engine in engines_for(device, exact) if not engine.obstacle()), None)
