@@ -29,7 +29,10 @@ def write_others(folder: Path) -> None:
     paths = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*.png"))
     labels = [path.partition("/")[0] for path in paths]
     folder.with_suffix(".csv").write_text("path,label\n" + "".join(map("{},{}\n".format, paths, labels)))
-    with replacing(folder.with_suffix(".zip")) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with (
+        replacing(folder.with_suffix(".zip")) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+    ):
         for path in paths:
             archive.write(folder / path, f"{folder.name}/{path}")
     table = pa.table(
