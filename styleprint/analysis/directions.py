@@ -42,7 +42,7 @@ def explain_directions(styles: Vectors, measured: Indices, traits: Vectors, coun
         changes, rows = changes_along(traits, own[measured]), along(own, styles, steps)
         if changes and changes[0].size < 0:
             axis, own, rows = -axis, -own, rows[::-1]
-            changes = [change._replace(size=-change.size) for change in changes]
+            changes = [change.opposite for change in changes]
         share = float(own.var() / centred.var(axis=0).sum())
         directions.append(Direction(axis, share, rows, own[rows] / own.std(), changes))
     return directions

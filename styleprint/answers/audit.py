@@ -41,8 +41,7 @@ class Finding(NamedTuple):
     share: float  # of the value's images, that have the look
     elsewhere: float  # of the others
     files: Any  # an Arrow table of path and score: the value's images that have the look, the surest first
-    others: list[str]  # some images of other values that have it
-    without: list[str]  # some of the value's own that do not
+    without: list[str]  # some of the value's images that lack it
 
     @property
     def description(self) -> str:
@@ -139,7 +138,7 @@ def draft_audit(current: Current, labels: Labels, count: int = LISTED) -> Draft[
     sides = [contrasted(one, own, DESCRIBED[rank >= FIRST]) for rank, (one, _, own) in enumerate(found)]
     findings = []
     for (one, value, own), files in zip(found, files_of(current, labels, rows, found), strict=True):
-        has, of_value, surest = one.has_look(own), own[one.rows] == one.code, np.argsort(-one.places)
+        has, of_value = one.has_look(own), own[one.rows] == one.code
         findings.append(
             Finding(
                 label=one.label,
@@ -152,7 +151,6 @@ def draft_audit(current: Current, labels: Labels, count: int = LISTED) -> Draft[
                 share=float(has[of_value].mean()),
                 elsewhere=float(has[~of_value].mean()),
                 files=files,
-                others=paths(one.rows[surest[(has & ~of_value)[surest]]][:EXAMPLES]),
                 without=paths(one.rows[~has & of_value][:EXAMPLES]),
             )
         )

@@ -27,7 +27,7 @@ class Direction(NamedTuple):
 
     @property
     def opposite(self) -> str:
-        return phrase([change._replace(size=-change.size) for change in self.changes])
+        return phrase([change.opposite for change in self.changes])
 
     @property
     def span(self) -> str:

@@ -15,7 +15,7 @@ from styleprint.base.arrays import Vectors
 from styleprint.base.console import say
 from styleprint.base.errors import UserError
 from styleprint.base.parallel import usable_cores
-from styleprint.collection.parts import as_vectors, part_file, part_of, read_part
+from styleprint.collection.parts import as_vectors, fair_vectors, part_file, part_of, read_part
 from styleprint.collection.query import Asked, Query, resolve
 from styleprint.collection.stored import Collection
 from styleprint.collection.strangers import Gaps
@@ -33,13 +33,9 @@ class Hit(NamedTuple):
     path: str
 
 
-def same_content_cut(collection: Collection, content: Vectors) -> float:
-    """Parts are filled by a hash, so the first few are a fair sample."""
-    similarities: list[Vectors] = []
-    for part in collection.parts:
-        if sum(map(len, similarities)) < CONTENT_SAMPLE:
-            similarities.append(as_vectors(read_part(part, ["content"])["content"]) @ content)
-    return float(np.quantile(np.concatenate(similarities), 1 - SAME_CONTENT))
+def same_content_cuts(collection: Collection, contents: Sequence[Vectors]) -> list[float]:
+    sample = fair_vectors(collection.parts, "content", CONTENT_SAMPLE)
+    return [float(np.quantile(sample @ content, 1 - SAME_CONTENT)) for content in contents]
 
 
 def outdated_among(collection: Collection, paths: set[str]) -> set[str]:
@@ -99,7 +95,7 @@ def search(
     distances_of = ranking(vectors[: len(queries)], vectors[len(queries) :], gaps.sample)
     itself = set().union(*(one.itself for one in (*queries, *avoided)))
     contents = [one.vectors["content"] for one in queries if other_content]
-    cuts = [same_content_cut(collection, content) for content in contents]
+    cuts = same_content_cuts(collection, contents) if other_content else []
 
     def best_of(count: int, part: Path) -> list[Hit]:
         table = read_part(part, ["path", by, *["content"] * other_content])

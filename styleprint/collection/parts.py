@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -88,3 +89,13 @@ def as_vectors(column: Any) -> Vectors:
     values: Any = np.concatenate([np.from_dlpack(chunk.flatten()) for chunk in column.chunks])
     vectors: Vectors = values.reshape(-1, column.type.list_size)
     return vectors
+
+
+def fair_vectors(parts: Sequence[Path], column: str, least: int) -> Vectors:
+    """Of the first parts, up to `least` rows or a few more. Parts are filled by a hash, so that is a fair sample."""
+    found: list[Vectors] = []
+    for part in parts:
+        if sum(map(len, found)) >= least:
+            break
+        found.append(as_vectors(read_part(part, [column])[column]))
+    return np.concatenate(found)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from styleprint.base.arrays import Vectors, sample_rows
-from styleprint.collection.parts import as_vectors, read_part
+from styleprint.collection.parts import as_vectors, fair_vectors, read_part
 from styleprint.collection.stored import Collection
 
 SAMPLE = 10_000
@@ -34,12 +34,7 @@ class Gaps:
 
     def __init__(self, collection: Collection, column: str) -> None:
         self.collection, self.column = collection, column
-        sample: list[Vectors] = []
-        for table in self.tables():  # parts are filled by a hash, so the first rows are a fair sample
-            sample.append(as_vectors(table[column]))
-            if sum(map(len, sample)) >= SAMPLE:
-                break
-        self.sample = np.concatenate(sample)[:SAMPLE]
+        self.sample = fair_vectors(collection.parts, column, SAMPLE)[:SAMPLE]
         self.usual = usual_gap(self.sample)
 
     def tables(self) -> Iterator[Any]:

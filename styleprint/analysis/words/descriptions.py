@@ -22,6 +22,10 @@ class Difference(NamedTuple):
     size: float  # from -1 to 1: the rank correlation, or for two groups how far apart their ranks are
 
     @property
+    def opposite(self) -> "Difference":
+        return self._replace(size=-self.size)
+
+    @property
     def word(self) -> str:
         return MEASURES[self.trait].more if self.size > 0 else MEASURES[self.trait].less
 
