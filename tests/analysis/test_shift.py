@@ -48,6 +48,12 @@ def test_a_single_stranger_raises_an_alarm():
     assert shift_p_value(images(draws, 600), 5 * images(draws, 1, [0])) < SURE
 
 
+def test_the_strangest_image_scores_highest():
+    styles = images(np.random.default_rng(0), 300)
+    styles[17] = 50
+    assert Strangeness(styles).scores(styles).argmax() == 17
+
+
 def test_images_of_one_odd_look_do_not_vouch_for_each_other():
     styles = images(np.random.default_rng(0), 1000)
     styles[:15] = styles[0] + 15 * np.eye(32)[9]

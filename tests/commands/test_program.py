@@ -31,7 +31,8 @@ def test_images_runs_and_embeddings_may_have_latin_1_names(shapes, tmp_path):
     shutil.copytree(shapes, tmp_path / name / name)
     options = {"cwd": tmp_path / name, "env": {"PYTHONIOENCODING": "utf-8"}}
     folder = tmp_path / name / f"{name} run"
-    run("styleprint", "--images", name, "--out", folder, *TINY, **options)
+    assert "240 embedded" in run("styleprint", "--images", name, "--out", folder, *TINY, **options).stderr
+    assert any((folder / "tensorboard/contrastive").iterdir())
     assert (folder / "report.html").exists() and any((folder / "tensorboard/cvae").iterdir())
     outputs = ["--model", folder / "model", "--out", folder / "embeddings", "--with-content"]
     assert "240 unchanged" in run("infer.embed", "--images", name, *outputs, **options).stderr

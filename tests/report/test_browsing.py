@@ -197,3 +197,10 @@ def test_a_list_of_a_group_or_label_that_there_is_not_is_refused(collection):
 
     assert "the last is 3" in refused("--list", "--group", 4) and "go with --list" in refused("--group", 1)
     assert "folder, subfolder" in refused("--list", "--where", "site=a")
+
+
+def test_the_large_view_keeps_a_name_as_text(visit, tinted_report):
+    page = visit(tinted_report, "#browse?group=2")
+    view(page).locator(".tile").first.click()
+    expect(page.locator("#viewer-path")).to_contain_text(f"{MARKUP}/")
+    assert page.inner_text("#viewer-path").startswith(MARKUP)
