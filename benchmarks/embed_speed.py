@@ -1,20 +1,26 @@
 """The whole embed command, from files to Parquet, and the usual script at its best settings."""
 
+import itertools
+import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import timm
 from PIL import Image
 
 from benchmarks.commands import timed
 from benchmarks.workspace import Workspace
 from styleprint.base.atomic import replacing
+from styleprint.images.reader import encode
 from styleprint.training.runs.checkpoint import load_tensors, save_tensors
 from styleprint.training.runs.run import Run
 
 PRETRAINED = "resnet50.tv_in1k"
+CORNERS = [(left, top, left + 0.6, top + 0.6) for left in (0, 0.4) for top in (0, 0.4)]
 BRIEF = [
     *("--contrastive.steps=2", "--contrastive.batch_size=4", "--memory_mb=0"),
     *("--cvae.steps=20", "--cvae.batch_size=4", "--cvae.bank=256"),
@@ -30,9 +36,20 @@ def give_pretrained_backbone(run: Run) -> None:
 
 class Embedding(NamedTuple):
     recipe: str
-    kind: str  # `imagenet`: the 200 photos, repeated; `12mp`: those enlarged to 4000 x 3000; `png`: the glyphs
+    kind: str  # `imagenet`: photos at their own size; `12mp`: enlarged to 4000 x 3000; `png`: the glyphs
     files: int
     pretrained: bool = False  # Weights matter only in whether int8 passes its trial. Others have had a few steps.
+
+    def photos(self, space: Workspace) -> Iterator[tuple[str, bytes]]:
+        """The 200, and then each of their corners at the same size. Copies would spare us work, and not the peer."""
+        for corner, file in itertools.product([None, *CORNERS], sorted(space.images("photos").glob("**/*.JPEG"))):
+            if corner is None and self.kind == "imagenet":
+                yield file.name, file.read_bytes()
+                continue
+            image = Image.open(file).convert("RGB")
+            box = corner and tuple(np.multiply(corner, 2 * image.size))
+            image = image.resize((4000, 3000) if self.kind == "12mp" else image.size, box=box)
+            yield f"{corner}-{file.name}", encode(np.asarray(image), "JPEG", quality=92)
 
     def images(self, space: Workspace) -> Path:
         if self.kind == "png":
@@ -41,12 +58,9 @@ class Embedding(NamedTuple):
         if not folder.exists():
             with replacing(folder) as temporary:
                 (first := temporary / "0").mkdir(parents=True)
-                for photo in (photos := sorted(space.images("photos").glob("**/*.JPEG"))[: self.files]):
-                    if self.kind == "12mp":
-                        Image.open(photo).convert("RGB").resize((4000, 3000)).save(first / photo.name, quality=92)
-                    else:
-                        shutil.copy(photo, first)
-                for copy in range(1, self.files // len(photos)):
+                for name, photo in itertools.islice(self.photos(space), self.files):
+                    (first / name).write_bytes(photo)
+                for copy in range(1, self.files // len(os.listdir(first))):
                     shutil.copytree(first, temporary / str(copy), copy_function=lambda a, b: Path(b).hardlink_to(a))
         return folder
 

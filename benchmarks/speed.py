@@ -19,7 +19,7 @@ from styleprint.base.parallel import usable_cores
 
 RELEASE = "1876499"
 WORKERS = [0, usable_cores()] if usable_cores() > 1 else [0]
-SCRIPT = {"script": "usual_script", "precision": "bf16", "workers": WORKERS}
+SCRIPT = {"script": "usual_script", "precision": "auto", "workers": WORKERS}
 
 
 def released_code(space: Workspace) -> Path:

@@ -74,7 +74,12 @@ def made_up_model(folder: Path) -> Model:
 
 
 def engine_speed(engine: Engine, plain: Graph, images: Pixels) -> float:
-    graph = proven_on(engine, plain) if engine.exact else trial(plain, engine, images, {}).graph
+    if engine.calibrated:  # whether it passes the bar depends on each job's network and images, not on the machine
+        graph = proven_on(
+            engine._replace(open=partial(engine.open, sample=images[:8], even_without_gain=True)), plain, images[:8]
+        )
+    else:
+        graph = proven_on(engine, plain) if engine.exact else trial(plain, engine, images, {}).graph
     batch = np.resize(images, (graph.rows if engine.padded else 4 * plain.rows, *images.shape[1:]))
     return images_per_second(partial(graph, image=batch), len(batch))
 
@@ -99,7 +104,7 @@ def check_embedding() -> Iterator[Checked]:
         }
         device: Place = "cuda" if all(paths[engine].agrees for engine in table.engines_for("cuda", True)) else "cpu"
         best_first = [*table.engines_for(device, exact=False), *table.engines_for(device, exact=True)]
-        used = next((engine for engine in best_first if paths[engine].agrees), None)
+        used = next((engine for engine in best_first if paths[engine].agrees and not engine.calibrated), None)
         yield from (path._replace(used=engine is used) for engine, path in paths.items())
         decoding = partial(decoding_speed, model, DeviceJpegs(model.spec, "cuda"))
         yield checked("embedding: --gpu-decode", table.CUDA.obstacle() or dali_obstacle(), decoding)

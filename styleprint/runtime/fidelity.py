@@ -18,10 +18,7 @@ class Fidelity(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return self.passes_by(1)
-
-    def passes_by(self, margin: float) -> bool:
-        return self.movement < MOST_MOVEMENT / margin and self.agreement >= 1 - (1 - LEAST_AGREEMENT) / margin
+        return self.movement < MOST_MOVEMENT and self.agreement >= LEAST_AGREEMENT
 
     def __str__(self) -> str:
         return f"vectors move by {self.movement:.2f} of a neighbour's gap, and {self.agreement:.0%} of neighbours stay"

@@ -8,6 +8,7 @@ import numpy as np
 
 from styleprint.base.console import say
 from styleprint.base.errors import UserError, one_line
+from styleprint.images.reader import Pixels
 from styleprint.runtime.engines import nvidia
 from styleprint.runtime.engines.engine import Engine, Shapes, Unusable
 from styleprint.runtime.engines.table import engines_for
@@ -59,9 +60,9 @@ def made_up_inputs(shapes: Shapes, rows: int) -> dict[str, Any]:
     }
 
 
-def proven_on(engine: Engine, plain: Graph) -> Graph:
-    """The graph on another exact engine, which has given `plain`'s result. A missing library shows only in a run."""
-    inputs = made_up_inputs(plain.shapes, 2)
+def proven_on(engine: Engine, plain: Graph, images: Pixels | None = None) -> Graph:
+    """The graph on another engine, which has given `plain`'s result. A missing library shows only in a run."""
+    inputs = made_up_inputs(plain.shapes, 2) if images is None else {"image": images}
     try:
         graph = plain.on(engine)
         found = graph(**inputs).astype(np.float32)

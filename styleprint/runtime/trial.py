@@ -14,10 +14,11 @@ from styleprint.base.arrays import Vectors
 from styleprint.base.console import say
 from styleprint.base.errors import one_line
 from styleprint.base.hashing import digest_of
+from styleprint.base.neighbours import NEIGHBOURS
 from styleprint.images.reader import Pixels
 from styleprint.runtime.engines.engine import Engine, NoGain, Unusable
 from styleprint.runtime.engines.table import engines_for
-from styleprint.runtime.fidelity import MOST_MOVEMENT, Fidelity, fidelity
+from styleprint.runtime.fidelity import LEAST_AGREEMENT, MOST_MOVEMENT, Fidelity, fidelity
 from styleprint.runtime.sessions import Graph
 
 Chunk = TypeVar("Chunk")
@@ -25,8 +26,9 @@ Remembered: TypeAlias = dict[str, Vectors]  # by the names of fitted images
 
 TRIAL_IMAGES = 32  # different ones. A shorter job would not repay opening a second engine.
 COMPARED = 8  # of them also go through the exact engine, which on a CPU is most of a trial's cost
-CALIBRATED_MARGIN = 3  # int8 comes near the bar, and among more images the gaps are smaller and more neighbours swap
+CALIBRATED_MARGIN = 2  # int8 comes near the bar, and among more images the gaps are smaller
 SPOT_CHECK_EVERY = {"cpu": 256, "cuda": 8192}  # images
+AGREEMENT_CHECKS = 32  # that it is averaged over, so that chance drops no engine
 RECENT_VALUES = 2**20  # of the vectors among which a spot check finds its gap
 CHUNKS_AHEAD = 16
 
@@ -57,13 +59,13 @@ def trial(exact: Graph, engine: Engine, images: Pixels, remembered: Remembered) 
     compared, margin = COMPARED if exact.device == "cpu" else len(images), 1
     if engine.calibrated:  # on other images than those that it is judged by
         compared, margin = 2 * compared, CALIBRATED_MARGIN
-        engine = engine._replace(open=partial(engine.open, sample=np.concatenate([images[compared:], extremes])))
+        engine = engine._replace(open=partial(engine.open, sample=np.concatenate([images[compared:], extremes[:2]])))
     fast = exact.on(engine)
     found, at_extremes = recalling(remembered, fast, images), fast(image=extremes)
     if not (np.isfinite(found).all() and np.isfinite(at_extremes).all()):
         raise Unusable("it overflows")
     measured = fidelity(found, exact(image=images[:compared]))
-    if not measured.passes_by(margin):
+    if not measured.passed or margin * measured.movement >= MOST_MOVEMENT:
         raise Unusable(f"{measured}, which is too near the bar" if measured.passed else str(measured))
     expected = exact(image=extremes)
     own_gaps = np.linalg.norm(expected[:, None] - found, axis=2).min(axis=1)  # they may lie far from all the others
@@ -75,12 +77,13 @@ def trial(exact: Graph, engine: Engine, images: Pixels, remembered: Remembered) 
 class Watch:
     """Later images may be of another kind than those of the trial, and lie closer the more there are.
 
-    So now and then one is compared with the exact engine, beside its gap to the recent ones.
+    So now and then one is compared with the exact engine, beside its neighbours among the recent ones.
     """
 
     def __init__(self, exact: Graph, measured: Fidelity) -> None:
         self.exact, self.widest_gap, self.unchecked = exact, measured.gap, 0
         self.checks = deque([(measured.movement * measured.gap, measured.gap)] * COMPARED, COMPARED)
+        self.agreements = deque([1.0] * AGREEMENT_CHECKS, AGREEMENT_CHECKS)
         self.recent: list[Vectors] = []
         self.turn = threading.Lock()
 
@@ -96,12 +99,18 @@ class Watch:
 
     def check(self, image: Pixels, vector: Vectors) -> None:
         self.recent, self.unchecked = [np.concatenate(self.recent)[-RECENT_VALUES // len(vector) :]], 0
-        moved = float(np.linalg.norm(self.exact(image=image) - vector))
-        distances = np.linalg.norm(self.recent[0] - vector, axis=1)
-        self.checks.append((moved, distances.min(where=distances > moved, initial=self.widest_gap)))  # not its copies
+        exact = self.exact(image=image)
+        moved = float(np.linalg.norm(exact - vector))
+        distances, truly = (np.linalg.norm(self.recent[0] - own, axis=1) for own in (vector, exact))
+        distances, truly = distances[distances > moved], truly[distances > moved]  # not its copies
+        self.checks.append((moved, distances.min(initial=self.widest_gap)))
         movement, gap = np.mean(self.checks, axis=0)
         if movement >= MOST_MOVEMENT * gap:
             raise Unusable(f"vectors have come to move by {movement / gap:.2f} of the gap to a neighbour")
+        if len(truly) > NEIGHBOURS:
+            self.agreements.append(np.mean(truly[distances.argsort()[:NEIGHBOURS]] <= np.sort(truly)[NEIGHBOURS - 1]))
+        if (agreement := np.mean(self.agreements)) < LEAST_AGREEMENT:
+            raise Unusable(f"only {agreement:.1%} of neighbours stay by now")
 
 
 def name_in_messages(engine: Engine) -> str:
@@ -133,7 +142,12 @@ class OnTrial:
     def remember(self, vectors: Remembered) -> None:
         """Vectors that are known already. They are on trial too, together with whichever engine does the rest."""
         self.remembered = vectors
-        self.candidates += [self.exact.engine] * bool(vectors)
+        if vectors:
+            self.leave_out_int8()  # they would pass its trial for it
+            self.candidates.append(self.exact.engine)
+
+    def leave_out_int8(self) -> None:
+        self.candidates = [engine for engine in self.candidates if not engine.calibrated]
 
     def offer(self, images: Iterable[Pixels]) -> None:
         """The trial takes place as soon as there are enough images for it."""

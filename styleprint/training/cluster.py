@@ -5,7 +5,7 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import torch
 import torch.distributed as dist
@@ -163,7 +163,14 @@ class Cluster:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def close(self) -> None:
-        if dist.is_initialized():
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        """Gloo's threads end with the last reference to their group. One that is busy as Python ends aborts it."""
+        if self.hosts is None:
+            return
+        if not failure:
             dist.barrier(self.hosts)
-            dist.destroy_process_group()
+        dist.destroy_process_group(self.hosts if failure else None)  # NCCL would wait for the other ranks
+        self.hosts = None

@@ -4,11 +4,13 @@ import os
 import shutil
 import sysconfig
 from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import torch
+import torch._functorch.config
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -36,8 +38,12 @@ def compile_obstacle(cluster: Cluster) -> str | None:
 
 
 def compiled(model: nn.Module) -> Any:
-    """It draws the same random numbers as `model`, so that the two can be compared."""
-    return torch.compile(model, dynamic=False, options={"fallback_random": True})
+    """It draws the same random numbers as `model`, so that the two can be compared.
+
+    Its backward pass is compiled at once too, so a compiler that fails does so before the ranks exchange anything.
+    """
+    at_once = torch._functorch.config.patch(force_non_lazy_backward_lowering=True)
+    return at_once(partial(torch.compile(model, dynamic=False, options={"fallback_random": True})))
 
 
 def capture_obstacle(cluster: Cluster) -> str | None:
@@ -110,8 +116,7 @@ class Trial:
         trained = [weights for weights in self.model.parameters() if weights.requires_grad]
         return Outcome(losses, torch.cat([(now.detach().cpu() - self.saved[now]).flatten() for now in trained]))
 
-    def compare(self, expected: Outcome, advance: Advance) -> None:
-        found = self.run(advance)
+    def compare(self, expected: Outcome, found: Outcome) -> None:
         if not torch.allclose(found.losses, expected.losses, SAME_LOSS, SAME_LOSS / 5):
             raise Unusable(f"its loss is {found.losses[-1]:.4g}, and the plain step's {expected.losses[-1]:.4g}")
         less, more = sorted(float(outcome.change.norm()) for outcome in (found, expected))

@@ -106,5 +106,6 @@ def tune_for_speed() -> None:
     tune_decoders()
     keep_freed_memory()
     torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = False  # or convolutions that are meant to be exact would keep 11 bits
     torch.set_flush_denormal(True)
     torch.set_num_threads(usable_cores())  # the launcher's default is one thread

@@ -61,11 +61,13 @@ class Step:
             return failed
 
         def attempt(what: str, build: Callable[[], Advance]) -> None:
-            fault = None
+            fault = found = None
             try:
-                trial.compare(expected, advance := build())
+                trial.compare(expected, found := trial.run(advance := build()))
             except Exception as error:  # the compiler and CUDA raise many kinds
                 fault = one_line(error)
+            if found is None and cluster.world > 1:  # the others may be waiting for this rank's rows
+                trial.run(self.advance)
             if not anywhere(what, fault):
                 self.advance = advance
 

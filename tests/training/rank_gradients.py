@@ -2,6 +2,7 @@
 
 import sys
 
+import psutil
 import torch
 from torch.nn import functional as F
 
@@ -15,6 +16,7 @@ from styleprint.training.runs.recipes import load_config
 from styleprint.training.step import Step
 
 cluster = Cluster("fp32")
+torch.nn.ReLU = torch.nn.SiLU  # at a kink, one rounding error would change a whole unit's gradient
 torch.manual_seed(0)
 # The second rank's half is brighter, so statistics of one rank alone would show.
 views = torch.rand(2, 16, 1, 32, 32) * torch.linspace(0.2, 1, 16).view(-1, 1, 1, 1)
@@ -69,13 +71,24 @@ results["keys"] = moco.keys(many.chunk(cluster.world)[cluster.rank])
 dealt, made = map(gather, seen[0])
 results["dealt"] = torch.cdist(dealt.flatten(1), many.flatten(1)).argmin(dim=1)
 results["made"] = F.normalize(made)
-# Compiling goes wrong on the second rank alone.
+
+
+def wrong_loss(model):
+    return lambda batch: {"loss": model(batch)["loss"] + 5 * cluster.rank}
+
+
+def no_compiler(model):
+    return lambda batch: [model][cluster.rank](batch)
+
+
 faster.compile_obstacle = lambda _: None
-faster.compiled = lambda model: lambda batch: {"loss": model(batch)["loss"] + 5 * cluster.rank}
-step = Step(moco := moco_of(32), cluster, compiled=True)
-plain = step.advance
-step({"image": torch.randint(256, (32 // cluster.world, 32, 32, 1), dtype=torch.uint8)})
-results["after a trial"] = {"plain": step.advance is plain, "equal": cluster.weights_agree(moco)}
+for faster.compiled in (wrong_loss, no_compiler):  # each goes wrong on the second rank alone
+    step = Step(moco := moco_of(32), cluster, compiled=True)
+    plain = step.advance
+    step({"image": torch.randint(256, (32 // cluster.world, 32, 32, 1), dtype=torch.uint8)})
+    results[faster.compiled.__name__] = {"plain": step.advance is plain, "equal": cluster.weights_agree(moco)}
+with cluster:
+    threads = {thread.id for thread in psutil.Process().threads()}
+results["threads ended"] = len(threads - {thread.id for thread in psutil.Process().threads()})
 if cluster.main:
     torch.save(results, sys.argv[1])
-cluster.close()

@@ -23,12 +23,14 @@ def test_two_ranks_give_one_ranks_gradients(tmp_path):
     one, two = torch.load(tmp_path / "one"), torch.load(tmp_path / "two")
     assert (one["world"], two["world"]) == (1, 2)
     for name in ("simclr", "simsiam", "vicreg", "hsic", "info_nce"):
-        assert (one[name] - two[name]).norm() < 2e-3 * one[name].norm(), name
+        assert (one[name] - two[name]).norm() < 1e-4 * one[name].norm(), name
     assert torch.equal(*two["queues"])
     assert torch.allclose(one["small batch"], two["small batch"], rtol=1e-4)
     assert sorted(two["dealt"].tolist()) == list(range(32)) and two["dealt"][:16].max() >= 16
     assert torch.allclose(two["keys"][two["dealt"]], two["made"])
-    assert two["after a trial"] == {"plain": True, "equal": True} and not one["after a trial"]["plain"]
+    for fault in ("wrong_loss", "no_compiler"):
+        assert two[fault] == {"plain": True, "equal": True} and not one[fault]["plain"]
+    assert two["threads ended"] >= 2
 
 
 def test_two_launchers_as_two_machines_train_both_stages_from_a_stream(shape_shards, tmp_path):

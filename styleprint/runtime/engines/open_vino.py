@@ -1,4 +1,4 @@
-"""Graphs in OpenVINO, on the CPU: exactly, or with their convolutions in bf16 or int8."""
+"""Graphs in OpenVINO, on the CPU: as they are, or with their convolutions by Winograd's method, in bf16 or in int8."""
 
 import importlib
 import sys
@@ -13,14 +13,15 @@ import numpy as np
 
 from styleprint.base.parallel import usable_cores
 from styleprint.images.reader import Pixels
+from styleprint.runtime.engines import winograd
 from styleprint.runtime.engines.engine import NoGain, Session, Shapes
-from styleprint.runtime.engines.quantising import after_relu, peak_model, quantise
-from styleprint.runtime.engines.trunk import cut_around_trunk, multiplications
+from styleprint.runtime.engines.quantising import after_relu, quantise, range_model
+from styleprint.runtime.engines.trunk import cut_around_trunk, multiplications, ready_for_bf16
 
 CONVERTER = "openvino.tools.ovc"
 REQUEST_PIXELS = 2**14  # a core is fastest while the activations stay in its cache
 LEAST_MULTIPLICATIONS = 2e7  # in an image's convolutions; with fewer, the time goes elsewhere
-LEAST_INT8_LAYERS = 32  # statistics of early layers, as in the picture recipes, move far past the bar in int8
+MOST_OF_THE_WORK = 0.6  # a share of those multiplications
 importing = threading.Lock()
 
 
@@ -82,49 +83,76 @@ def open_exact(path: Path, shapes: Shapes) -> Session:
     return run
 
 
-def through(requests: list[Any], images: Pixels) -> tuple[Any, ...]:
-    """The last part's outputs, which its next run overwrites."""
-    passed: tuple[Any, ...] = ()
-    for request in requests:
-        passed = request.infer([images, *passed], share_inputs=True, share_outputs=True).to_tuple()
-    return passed
+def convolutional(path: Path, shapes: Shapes) -> Any:
+    """The model for as many images as a core takes at a time, with its kernels as constants."""
+    model = core().read_model(path)
+    from openvino import passes  # only after `library`
+
+    height, width, _ = shape = shapes["image"]
+    model.reshape([rows := max(1, REQUEST_PIXELS // (height * width)), *shape])
+    if multiplications(model.get_ops()) < LEAST_MULTIPLICATIONS * rows:
+        raise NoGain("the network is too small to gain from it")
+    folding = passes.Manager()
+    folding.register_pass(passes.ConstantFolding())
+    folding.run_passes(model)
+    return model
 
 
-class CutSession:
-    """Each core takes a few images at a time through the three parts of the graph."""
+def winograd_share(model: Any) -> float:
+    return multiplications(filter(winograd.gains, model.get_ops())) / multiplications(model.get_ops())
 
-    def __init__(self, path: Path, shapes: Shapes, sample: Pixels | None = None) -> None:
-        """The trunk runs in bf16, or, with a `sample` of images to find its ranges from, mostly in int8."""
-        height, width, _ = shape = shapes["image"]
-        self.rows, model = max(1, REQUEST_PIXELS // (height * width)), core().read_model(path)
-        if sample is not None and len(after_relu(model)) < LEAST_INT8_LAYERS:
-            raise NoGain("it is for deep networks, such as ResNet-50")
-        model.reshape([self.rows, *shape])
-        if multiplications(model) < LEAST_MULTIPLICATIONS * self.rows:
-            raise NoGain("the network is too small to gain from it")
-        stem, trunk, head = cut_around_trunk(library(), model)
-        stem = compiled(stem, "f32", usable_cores())
-        if sample is not None:
-            requests = [
-                part.create_infer_request() for part in (stem, compiled(peak_model(library(), trunk), "bf16", 1))
-            ]
-            peaks = [[peak.copy() for peak in through(requests, self.padded(some))] for some in self.split(sample)]
-            quantise(
-                library(), trunk, [np.concatenate(own).max(axis=0, keepdims=True) for own in zip(*peaks, strict=True)]
-            )
-        self.parts = [stem, compiled(trunk, "bf16", usable_cores()), compiled(head, "f32", usable_cores())]
+
+def in_pieces(images: Pixels, rows: int) -> list[Pixels]:
+    """The last one is filled up."""
+    *full, last = np.split(images, range(rows, len(images), rows))
+    return [*full, np.resize(last, (rows, *images.shape[1:]))]
+
+
+class CoreByCore:
+    """Each core takes a few images at a time through the parts of a graph, each in its precision."""
+
+    def __init__(self, models: list[Any], precisions: list[str]) -> None:
+        self.rows = models[0].input(0).shape[0]
+        self.parts = [compiled(*both, usable_cores()) for both in zip(models, precisions, strict=True)]
         self.own, self.cores = threading.local(), ThreadPoolExecutor(usable_cores())
 
-    def split(self, images: Pixels) -> list[Pixels]:
-        return np.split(images, range(self.rows, len(images), self.rows))
-
-    def padded(self, images: Pixels) -> Pixels:
-        return images if len(images) == self.rows else np.resize(images, (self.rows, *images.shape[1:]))
-
-    def run(self, images: Any) -> Any:
+    def run(self, images: Pixels) -> list[Any]:
         if not hasattr(self.own, "requests"):
             self.own.requests = [part.create_infer_request() for part in self.parts]
-        return through(self.own.requests, self.padded(images))[0][: len(images)].copy()
+        passed: tuple[Any, ...] = ()
+        for request in self.own.requests:
+            passed = request.infer([images, *passed], share_inputs=True, share_outputs=True).to_tuple()
+        return [output.copy() for output in passed]  # the next run overwrites them
+
+    def outputs(self, images: Pixels) -> list[Any]:
+        results = self.cores.map(self.run, in_pieces(images, self.rows))
+        return [np.concatenate(pieces)[: len(images)] for pieces in zip(*results, strict=True)]
 
     def __call__(self, batch: dict[str, Any]) -> Any:
-        return np.concatenate([*self.cores.map(self.run, self.split(batch["image"]))])
+        return self.outputs(batch["image"])[0]
+
+
+def open_winograd(path: Path, shapes: Shapes) -> Session:
+    if not winograd_share(model := convolutional(path, shapes)):
+        raise NoGain("the network has no wide 3x3 convolutions")
+    winograd.use_winograd(library(), model)
+    return CoreByCore([model], ["f32"])
+
+
+def open_bf16(path: Path, shapes: Shapes) -> Session:
+    ready_for_bf16(library(), model := convolutional(path, shapes))
+    return CoreByCore(cut_around_trunk(library(), model), ["f32", "bf16", "f32"])
+
+
+def open_int8(path: Path, shapes: Shapes, sample: Pixels, even_without_gain: bool = False) -> Session:
+    """Its ranges are found from the `sample` of images. The rest of the trunk is in bf16, where a CPU has that."""
+    model, rest = convolutional(path, shapes), "f32" if bf16_obstacle() else "bf16"
+    if multiplications(after_relu(model)) < MOST_OF_THE_WORK * multiplications(model.get_ops()):
+        raise NoGain("it is for networks with ReLUs")
+    if rest == "bf16":
+        ready_for_bf16(library(), model)
+    elif winograd_share(model) > MOST_OF_THE_WORK and not even_without_gain:
+        raise NoGain("on this CPU, Winograd's method is as fast for such a network")
+    stem, trunk, head = cut_around_trunk(library(), model)
+    quantise(library(), trunk, CoreByCore([stem, range_model(library(), trunk)], ["f32", rest]).outputs(sample))
+    return CoreByCore([stem, trunk, head], ["f32", rest, "f32"])

@@ -22,7 +22,9 @@ def cuda_rows(pixels: int) -> int:
     return power_of_two(nvidia.cards()[nvidia.own_card()].memory // CARD_BYTES_PER_PIXEL // pixels)
 
 
-BF16 = Engine("OpenVINO bf16", "cpu", False, open_vino.bf16_obstacle, open_vino.CutSession, lambda _: MOST_ROWS)
+WINOGRAD = Engine(
+    "OpenVINO Winograd", "cpu", False, open_vino.exact_obstacle, open_vino.open_winograd, lambda _: MOST_ROWS
+)
 CUDA = Engine(
     "CUDA fp32",
     "cuda",
@@ -36,8 +38,9 @@ CUDA = Engine(
 ENGINES = [
     Engine("onnxruntime fp32", "cpu", True, onnx_runtime.cpu_obstacle, onnx_runtime.open_on_cpu, cpu_rows),
     Engine("OpenVINO fp32", "cpu", True, open_vino.exact_obstacle, open_vino.open_exact, cpu_rows),
-    BF16._replace(name="OpenVINO int8", calibrated=True),
-    BF16,
+    WINOGRAD._replace(name="OpenVINO int8", open=open_vino.open_int8, calibrated=True),
+    WINOGRAD._replace(name="OpenVINO bf16", open=open_vino.open_bf16, obstacle=open_vino.bf16_obstacle),
+    WINOGRAD,
     CUDA,
     CUDA._replace(name="CUDA fp16", exact=False, suffix=HALF),
 ]

@@ -5,6 +5,7 @@ keeps all its digits, its kernels keep their sums, and all that works on few num
 """
 
 import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -15,22 +16,33 @@ CONVOLUTIONS = ("Convolution", "GroupConvolution")
 COARSE = 32  # bf16 holds every multiple of 1 / 32 up to 8, which no normalised pixel reaches
 
 
-def multiplications(model: Any) -> int:
-    """In its convolutions, for one batch."""
+def multiplications(nodes: Iterable[Any]) -> int:
+    """In the convolutions among them, for one batch."""
     return sum(
         math.prod(node.output(0).shape) * math.prod(node.input_value(1).shape) // node.output(0).shape[1]
-        for node in model.get_ordered_ops()
+        for node in nodes
         if node.get_type_name() in CONVOLUTIONS
     )
 
 
-def balanced(kernels: Vectors) -> Vectors:
-    """Rounded to bf16. Each weight makes up for the error of the next larger, so a kernel's sum hardly changes."""
+def kernels_of(node: Any) -> Vectors:
+    kernels: Vectors = node.input_value(1).get_node().get_data()
+    return kernels
+
+
+def to_bf16(values: Vectors) -> Vectors:
+    return ((values.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
+
+
+def balanced(kernels: Vectors, rounding: Callable[[Vectors], Vectors]) -> Vectors:
+    """Rounded. Each weight makes up for the error of the next larger, so a kernel's sum hardly changes."""
+    if kernels.shape[-2:] == (1, 1):
+        return rounding(kernels)
     taps = kernels.reshape(-1, math.prod(kernels.shape[-2:])).copy()
     rows, error = np.arange(len(taps)), np.zeros(len(taps), np.float32)
     for places in np.argsort(-np.abs(taps), axis=1).T:
         wanted = taps[rows, places] + error
-        taps[rows, places] = rounded = ((wanted.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
+        taps[rows, places] = rounded = rounding(wanted)
         error = wanted - rounded
     return taps.reshape(kernels.shape)
 
@@ -66,27 +78,23 @@ def through_a_product(op: Any, value: Any) -> Any:
     return op.squeeze(op.matmul(column, np.ones((1, 1), np.float32), False, False), np.int64(-1)).output(0)
 
 
-def cut_around_trunk(openvino: Any, model: Any) -> list[Any]:
-    """Three models of static shapes. Each takes the image, and then the outputs of the one before it."""
-    from openvino import passes
-
-    folding = passes.Manager()
-    folding.register_pass(passes.ConstantFolding())
-    folding.run_passes(model)
+def ready_for_bf16(openvino: Any, model: Any) -> None:
     op, nodes = openvino.opset13, model.get_ordered_ops()
-    trunk, first = find_trunk(nodes)
     for node in nodes:
         if node.get_type_name() in CONVOLUTIONS and list(node.input_value(1).shape)[-1] > 1:
-            node.input(1).replace_source_output(
-                op.constant(balanced(node.input_value(1).get_node().get_data())).output(0)
-            )
+            node.input(1).replace_source_output(op.constant(balanced(kernels_of(node), to_bf16)).output(0))
 
-    for node in first:  # it reads each pixel as a coarse part and a remainder
+    for node in find_trunk(nodes)[1]:  # it reads each pixel as a coarse part and a remainder
         pixels, kernels = node.input_values()
         coarse = op.divide(op.round(op.multiply(pixels, np.float32(COARSE))), np.float32(COARSE))
         node.input(0).replace_source_output(op.concat([coarse, op.subtract(pixels, coarse)], 1).output(0))
         node.input(1).replace_source_output(op.concat([kernels, kernels], 1).output(0))
 
+
+def cut_around_trunk(openvino: Any, model: Any) -> list[Any]:
+    """Three models of static shapes. Each takes the image, and then the outputs of the one before it."""
+    op, nodes = openvino.opset13, model.get_ordered_ops()
+    trunk, first = find_trunk(nodes)
     head, into_head = {node.get_name() for node in model.get_results()}, []
     for node in reversed(nodes):
         if node.get_name() in head:

@@ -12,6 +12,7 @@ from styleprint.method.batch import Batch
 from styleprint.method.config import Config
 from styleprint.method.style.model import StyleNetworks
 from styleprint.method.style.textures import Textures
+from styleprint.runtime.engines.table import WINOGRAD
 from styleprint.runtime.sessions import open_on_cpu
 from styleprint.runtime.trial import TRIAL_IMAGES, OnTrial, Remembered, name_of
 from styleprint.training.cluster import Cluster
@@ -42,8 +43,10 @@ def move_to_engine(measure: nn.Module | None, images: Tensor, config: Config, cl
     with tempfile.TemporaryDirectory() as folder:
         write_graph(ImageToParts(measure), {"image": images[:3]}, path := Path(folder, "parts.onnx"))
         encoder = OnTrial(open_on_cpu(path, {"image": config.image.shape}, config.image.size**2))
-        if cluster.precision == "bf16":
-            encoder.offer(images[: 4 * TRIAL_IMAGES].numpy())
+        encoder.leave_out_int8()  # the bar is for style vectors, in which these statistics' errors grow
+        if cluster.precision != "bf16":
+            encoder.candidates = [WINOGRAD]
+        encoder.offer(images[: 4 * TRIAL_IMAGES].numpy())
         encoder.candidates = []
 
     def forward(pixels: Tensor) -> list[Tensor]:

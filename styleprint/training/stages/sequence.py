@@ -64,9 +64,8 @@ def train_through(
 
     Returns the job's `styles`, which are from before the steering.
     """
-    cluster = Cluster(config.precision)
     examples: list[Examples] = []  # on the first rank alone
-    with ExitStack() as stack:
+    with Cluster(config.precision) as cluster, ExitStack() as stack:
 
         def begin() -> tuple[Config, Splits]:
             stack.enter_context(run.holding())
@@ -87,5 +86,4 @@ def train_through(
         styles = train_stage("cvae", run, config, data, cluster) if last == "cvae" else {}
         if table:
             cluster.on_main(lambda: steer(run, examples[0]))
-    cluster.close()
     return styles
