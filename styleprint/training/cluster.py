@@ -17,7 +17,7 @@ from styleprint.base.errors import UserError
 from styleprint.base.ranks import launched_place
 from styleprint.method.batch import Tensors
 from styleprint.method.config import Precision
-from styleprint.method.networks.small_maps import spare_the_padding
+from styleprint.method.networks.small_maps import convolve_by_products
 from styleprint.training.hardware import DTYPES, fastest_precision, training_gpus, tune_for_speed, why_no_gpu
 from styleprint.training.network import shared_interface
 
@@ -133,7 +133,7 @@ class Cluster:
     def place(self, module: Module) -> Module:
         module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if self.device.type == "cpu":
-            spare_the_padding(module)
+            convolve_by_products(module)
         return module
 
     def shared(self, module: Module) -> Module:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from styleprint.method.networks.small_maps import SmallMapConv, spare_the_padding
+from styleprint.method.networks.small_maps import SmallMapConv, convolve_by_products
 from styleprint.method.objectives.methods import METHODS
 from styleprint.runtime.engines import nvidia
 from styleprint.training import faster, hardware
@@ -134,15 +134,20 @@ def test_chunks_shrink_when_the_device_is_full():
     assert torch.equal(over_chunks(work, {"image": images}, CPU)["twice"], 2 * images)
 
 
-@pytest.mark.parametrize(("side", "stride"), [(1, 1), (2, 1), (3, 1), (4, 1), (2, 2), (4, 2), (7, 2), (8, 2)])
-def test_a_convolution_of_tiny_maps_equals_the_plain_one(side, stride):
+@pytest.mark.parametrize(
+    ("side", "stride"), [*((side, 1) for side in (1, 2, 3, 4, 8, 12, 16)), (2, 2), (4, 2), (7, 2), (8, 2)]
+)
+def test_a_convolution_of_small_maps_equals_the_plain_one(side, stride):
     torch.manual_seed(0)
-    layer, maps = torch.nn.Conv2d(5, 256, 3, stride, 1, bias=False), torch.randn(64, 5, side, side, requires_grad=True)
+    layer, maps = (
+        torch.nn.Conv2d(64, 256, 3, stride, 1, bias=False),
+        torch.randn(70, 64, side, side, requires_grad=True),
+    )
 
     def results():
-        return (result := layer(maps)), *torch.autograd.grad(result.sin().sum(), [maps, layer.weight])
+        return (result := layer(maps)), *torch.autograd.grad(result.sin().sum() / side, [maps, layer.weight])
 
     plain = results()
-    spare_the_padding(layer)
+    convolve_by_products(layer)
     assert isinstance(layer, SmallMapConv)
     torch.testing.assert_close(results(), plain, atol=2e-4, rtol=1e-4)

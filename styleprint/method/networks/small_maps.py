@@ -1,4 +1,4 @@
-"""Convolutions of tiny maps as matrix products. A CPU's own kernels spend most of their time there on the padding."""
+"""Convolutions of small maps as matrix products, which spare a CPU the padding, or most of the multiplications."""
 
 import itertools
 from collections.abc import Iterator
@@ -7,9 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from styleprint.method.networks.winograd import by_tiles
+from styleprint.runtime.engines import winograd
+
 KERNEL = 3
-LARGEST_OUTPUT = 4  # side
-LEAST_CHANNELS = 256
+LARGEST_OUTPUT = 4  # side, for `ByRegions`
+LEAST_CHANNELS = 256  # the same
+TILED_SIDES = (4, 8, 12, 16)
 LEAST_ROWS = 64  # with fewer images, cutting up the weights costs more than it saves
 
 
@@ -69,19 +73,23 @@ class ByRegions(torch.autograd.Function):
 
 class SmallMapConv(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
-        largest = LARGEST_OUTPUT if input.requires_grad else LARGEST_OUTPUT // 2  # the rest gain only going backward
-        tiny = input.shape[2] == input.shape[3] <= largest * self.stride[0] and len(input) >= LEAST_ROWS
-        if not tiny or torch.compiler.is_compiling():
+        side, stride, half = input.shape[2], self.stride[0], torch.is_autocast_enabled("cpu")
+        if torch.compiler.is_compiling() or side != input.shape[3] or len(input) < LEAST_ROWS:
             return super().forward(input)
-        maps = input.to(torch.get_autocast_dtype("cpu")) if torch.is_autocast_enabled("cpu") else input
-        result: Tensor = ByRegions.apply(maps.permute(0, 2, 3, 1), self.weight.permute(0, 2, 3, 1), self.stride[0])
+        maps, kernels = input.permute(0, 2, 3, 1), self.weight.permute(0, 2, 3, 1)
+        if stride == 1 and side in TILED_SIDES and not half:  # its sums cancel, and need all of fp32's digits
+            return by_tiles(maps, kernels).permute(0, 3, 1, 2)
+        largest = LARGEST_OUTPUT if input.requires_grad else LARGEST_OUTPUT // 2  # the rest gain only going backward
+        if side > largest * stride or self.out_channels < LEAST_CHANNELS:
+            return super().forward(input)
+        result: Tensor = ByRegions.apply(maps.to(torch.get_autocast_dtype("cpu")) if half else maps, kernels, stride)
         return result.permute(0, 3, 1, 2)
 
 
-def spare_the_padding(module: nn.Module) -> None:
+def convolve_by_products(module: nn.Module) -> None:
     """For a CPU. The layers keep their weights and names."""
     for layer in module.modules():
-        if type(layer) is nn.Conv2d and layer.bias is None and layer.out_channels >= LEAST_CHANNELS:
+        if type(layer) is nn.Conv2d and layer.bias is None and layer.in_channels >= winograd.LEAST_CHANNELS:
             shape = layer.kernel_size, layer.padding, layer.padding_mode, layer.dilation, layer.groups
             if shape == ((KERNEL, KERNEL), (1, 1), "zeros", (1, 1), 1) and layer.stride in ((1, 1), (2, 2)):
                 layer.__class__ = SmallMapConv

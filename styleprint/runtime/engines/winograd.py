@@ -23,13 +23,16 @@ def values_at_points(coefficients: int) -> Any:
     return np.vstack([np.vander(POINTS, coefficients, increasing=True), np.eye(coefficients)[-1]])
 
 
-def in_two_dimensions(matrix: Any) -> Any:
+# Along one axis.
+OF_KERNELS, OF_INPUTS, TO_OUTPUTS = (
+    values_at_points(3),
+    np.linalg.inv(values_at_points(WINDOW)).T,
+    values_at_points(TILE).T,
+)
+
+
+def on_both_axes(matrix: Any) -> Any:
     return np.kron(matrix, matrix).astype(np.float32)
-
-
-OF_KERNELS = in_two_dimensions(values_at_points(3))
-OF_INPUTS = in_two_dimensions(np.linalg.inv(values_at_points(WINDOW)).T)
-TO_OUTPUTS = in_two_dimensions(values_at_points(TILE).T)
 
 
 def windows(count: int, height: int, width: int) -> Indices:
@@ -61,13 +64,13 @@ def by_tiles(op: Any, maps: Any, kernels: Any) -> Any:
         return op.matmul(first, second, False, False)
 
     pixels = shaped(op.transpose(maps, np.array([0, 2, 3, 1])), -1, inputs)
-    weights = op.constant((OF_KERNELS @ kernels.reshape(-1, 9).T).reshape(-1, outputs, inputs))
+    weights = op.constant((on_both_axes(OF_KERNELS) @ kernels.reshape(-1, 9).T).reshape(-1, outputs, inputs))
     tiles, bands = windows(count, height, width), []
     for band in np.array_split(tiles, min(len(tiles), max(1, tiles[..., 0, 0].size // BAND_TILES))):
         read = band.reshape(-1, WINDOW**2).T
-        spectra = product(OF_INPUTS, shaped(rows_of(pixels, read), WINDOW**2, -1))
+        spectra = product(on_both_axes(OF_INPUTS), shaped(rows_of(pixels, read), WINDOW**2, -1))
         spectra = op.matmul(shaped(spectra, WINDOW**2, -1, inputs), weights, False, True)
-        results = shaped(product(TO_OUTPUTS, shaped(spectra, WINDOW**2, -1)), -1, outputs)
+        results = shaped(product(on_both_axes(TO_OUTPUTS), shaped(spectra, WINDOW**2, -1)), -1, outputs)
         written = band[..., 1:-1, 1:-1].reshape(-1, TILE**2).T.ravel()
         bands.append(rows_of(results, np.argsort(written)[: (written < count * height * width).sum()]))
     result = op.transpose(shaped(op.concat(bands, 0), count, height, width, outputs), np.array([0, 3, 1, 2]))
