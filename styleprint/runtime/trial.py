@@ -26,7 +26,7 @@ Remembered: TypeAlias = dict[str, Vectors]  # by the names of fitted images
 
 TRIAL_IMAGES = 32  # different ones. A shorter job would not repay opening a second engine.
 COMPARED = 8  # of them also go through the exact engine, which on a CPU is most of a trial's cost
-CALIBRATED_MARGIN = 2  # int8 comes near the bar, and among more images the gaps are smaller
+CALIBRATED_MARGIN = 3  # on int8's movement: among more images the gaps are smaller, and more neighbours swap
 SPOT_CHECK_EVERY = {"cpu": 256, "cuda": 8192}  # images
 AGREEMENT_CHECKS = 32  # that it is averaged over, so that chance drops no engine
 RECENT_VALUES = 2**20  # of the vectors among which a spot check finds its gap
@@ -109,8 +109,8 @@ class Watch:
             raise Unusable(f"vectors have come to move by {movement / gap:.2f} of the gap to a neighbour")
         if len(truly) > NEIGHBOURS:
             self.agreements.append(np.mean(truly[distances.argsort()[:NEIGHBOURS]] <= np.sort(truly)[NEIGHBOURS - 1]))
-        if (agreement := np.mean(self.agreements)) < LEAST_AGREEMENT:
-            raise Unusable(f"only {agreement:.1%} of neighbours stay by now")
+        if np.mean(self.agreements) < LEAST_AGREEMENT:
+            raise Unusable(f"fewer than {LEAST_AGREEMENT:.0%} of neighbours stay by now")
 
 
 def name_in_messages(engine: Engine) -> str:

@@ -9,23 +9,28 @@ import sys
 import numpy as np
 import onnx
 import pytest
+import torch
+from onnx.helper import make_node as node
 
 from styleprint import StyleModel, UserError
 from styleprint.base.cache import cache_folder
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource
 from styleprint.images.pictures import read_pictures
+from styleprint.images.spec import ImageSpec
+from styleprint.method.style.content import timm_backbone
 from styleprint.runtime.engines import onnx_runtime, open_vino, quantising, table
 from styleprint.runtime.engines.engine import Engine
-from styleprint.runtime.engines.trunk import balanced
+from styleprint.runtime.engines.trunk import balanced, to_bf16
 from styleprint.runtime.fidelity import fidelity
 from styleprint.runtime.general.folder import GENERAL, general_folder
 from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import Graph, open_on_cpu
 from styleprint.runtime.trial import SPOT_CHECK_EVERY, OnTrial, name_of
+from styleprint.training.export.graphs import ImageToContent, write_graph
 from tests.support import stored_styles, write
 
-needs_bf16 = pytest.mark.skipif(bool(open_vino.bf16_obstacle()), reason="needs OpenVINO, and a CPU with bf16")
+needs_openvino = pytest.mark.skipif(bool(open_vino.exact_obstacle()), reason="needs OpenVINO")
 
 
 @pytest.fixture(scope="module")
@@ -33,32 +38,50 @@ def files(pictures):
     return sorted(pictures.iterdir())[::9]
 
 
-@needs_bf16
-def test_a_long_job_runs_wholly_in_bf16_and_a_query_alone_finds_its_row(files, tmp_path):
+@pytest.mark.parametrize(("engine", "most"), [("OpenVINO bf16", 0.1), ("OpenVINO Winograd", 1e-3)])
+def test_a_long_job_runs_wholly_on_one_engine_and_a_query_alone_finds_its_row(
+    engine, most, files, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(table, "ENGINES", [one for one in table.ENGINES if one.exact or one.name == engine])
+    if obstacle := table.engines_for("cpu", exact=False)[0].obstacle():
+        pytest.skip(obstacle)
     (images := tmp_path / "images").mkdir()
     for file in files:
         shutil.copy(file, images)
     model = Model(GENERAL, "cpu")
     embed_collection(model, FolderSource(images), tmp_path / "out")
-    assert model.fastest_style_encoder.engine == "OpenVINO bf16"
+    assert model.fastest_style_encoder.engine == engine
     stored = np.stack([vector for _, vector in sorted(stored_styles(tmp_path / "out").items())])
     assert np.array_equal(stored, StyleModel.load("general", "cpu").embed(files))
     exact = model.style_encoder(image=read_pictures(files, model.spec))
     assert np.array_equal(StyleModel.load("general", "cpu").embed(files[7]), exact[7:8])
-    assert 0 < fidelity(exact, stored).movement < 0.1
+    assert 0 < fidelity(exact, stored).movement < most
     assert np.linalg.norm(exact[:, None] - stored, axis=2).argmin(axis=1).tolist() == list(range(len(files)))
+
+
+def graph_of(path, nodes, tensors, shape):
+    """From an image, through `nodes` that read `pixels`, to `style`."""
+    start = [
+        node("Cast", ["image"], ["levels"], to=onnx.TensorProto.FLOAT),
+        node("Transpose", ["levels"], ["pixels"], perm=[0, 3, 1, 2]),
+    ]
+    graph = onnx.helper.make_graph(
+        [*start, *nodes],
+        "made up",
+        [onnx.helper.make_tensor_value_info("image", onnx.TensorProto.UINT8, ["batch", *shape])],
+        [onnx.helper.make_tensor_value_info("style", onnx.TensorProto.FLOAT, ["batch", "width"])],
+        [onnx.numpy_helper.from_array(values.astype(np.float32), name) for name, values in tensors.items()],
+    )
+    onnx.save(onnx.helper.make_model(graph, ir_version=9, opset_imports=[onnx.helper.make_opsetid("", 17)]), path)
+    return open_on_cpu(path, {"image": shape}, shape[0] * shape[1])
 
 
 def deep_graph(path):
     """Residual layers of random kernels, and the mean of each channel."""
-    draws, node = np.random.default_rng(0), onnx.helper.make_node
+    draws = np.random.default_rng(0)
     tensors = {"stem": draws.normal(0, 1e-3, (32, 3, 3, 3))}
-    nodes = [
-        node("Cast", ["image"], ["levels"], to=onnx.TensorProto.FLOAT),
-        node("Transpose", ["levels"], ["pixels"], perm=[0, 3, 1, 2]),
-        node("Conv", ["pixels", "stem"], ["sum0"], pads=[1] * 4),
-    ]
-    for layer in range(open_vino.LEAST_INT8_LAYERS):
+    nodes = [node("Conv", ["pixels", "stem"], ["sum0"], pads=[1] * 4)]
+    for layer in range(32):
         tensors[f"kernels{layer}"] = draws.normal(0, 0.005, (32, 32, 3, 3))
         nodes += [
             node("Relu", [f"sum{layer}"], [f"relu{layer}"]),
@@ -66,33 +89,77 @@ def deep_graph(path):
             node("Add", [f"sum{layer}", f"conv{layer}"], [f"sum{layer + 1}"]),
         ]
     nodes += [node("ReduceMean", nodes[-1].output, ["style"], axes=[2, 3], keepdims=0)]
-    graph = onnx.helper.make_graph(
-        nodes,
-        "deep",
-        [onnx.helper.make_tensor_value_info("image", onnx.TensorProto.UINT8, ["batch", 16, 16, 3])],
-        [onnx.helper.make_tensor_value_info("style", onnx.TensorProto.FLOAT, ["batch", 32])],
-        [onnx.numpy_helper.from_array(values.astype(np.float32), name) for name, values in tensors.items()],
-    )
-    onnx.save(onnx.helper.make_model(graph, ir_version=9, opset_imports=[onnx.helper.make_opsetid("", 17)]), path)
-    return open_on_cpu(path, {"image": (16, 16, 3)}, 256)
+    return graph_of(path, nodes, tensors, (16, 16, 3))
 
 
-@needs_bf16
-@pytest.mark.parametrize(("headroom", "engine"), [(quantising.HEADROOM, "OpenVINO int8"), (0.1, "OpenVINO bf16")])
-def test_a_deep_network_runs_in_int8_unless_that_moves_its_vectors(headroom, engine, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(quantising, "HEADROOM", headroom)
+def tinted_noise(count):
     draws = np.random.default_rng(0)
-    images = np.uint8(draws.uniform(0, 200, (100, 1, 1, 3)) + draws.uniform(0, 55, (100, 16, 16, 3)))
-    encoder = OnTrial(deep_graph(tmp_path / "deep.onnx"))
-    assert fidelity(encoder.exact(image=images), encoder(images)).passed and encoder.engine == engine
-    assert ("not OpenVINO int8" in capsys.readouterr().err) == (engine != "OpenVINO int8")
+    return np.uint8(draws.uniform(0, 200, (count, 1, 1, 3)) + draws.uniform(0, 55, (count, 16, 16, 3)))
+
+
+@needs_openvino
+@pytest.mark.parametrize(("steps", "used"), [(quantising.STEPS, True), (1, False)])
+def test_a_deep_network_runs_in_int8_unless_that_moves_its_vectors(steps, used, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(quantising, "STEPS", steps)
+    encoder, images = OnTrial(deep_graph(tmp_path / "deep.onnx")), tinted_noise(100)
+    assert fidelity(encoder.exact(image=images), encoder(images)).passed
+    otherwise = encoder.exact.engine.name if open_vino.bf16_obstacle() else "OpenVINO bf16"
+    assert encoder.engine == ("OpenVINO int8" if used else otherwise)
+    assert ("not OpenVINO int8" in capsys.readouterr().err) != used
+
+
+@needs_openvino
+def test_remembered_vectors_do_not_pass_the_trial_for_int8(tmp_path):
+    encoder, images = OnTrial(deep_graph(tmp_path / "deep.onnx")), tinted_noise(40)
+    encoder.remember(dict(zip(map(name_of, images), encoder.exact(image=images), strict=True)))
+    encoder(images)
+    assert encoder.fast and encoder.engine != "OpenVINO int8"
+
+
+@needs_openvino
+def test_an_imagenet_resnet_passes_the_bar_in_int8_on_photos_of_other_things(unpacked, tmp_path):
+    """Its late channels answer to things that the first images do not show."""
+    spec, path = ImageSpec(size=160, fit="stretch"), tmp_path / "resnet.onnx"
+    images = read_pictures(sorted(unpacked("photos").glob("**/*.JPEG"))[:100], spec)
+    backbone = timm_backbone("resnet18.a1_in1k", None, pretrained=True)[0]
+    backbone.content = backbone.forward
+    write_graph(ImageToContent(backbone), {"image": torch.from_numpy(images[:2])}, path)
+    exact = open_on_cpu(path, {"image": spec.shape}, spec.size**2)
+    found = open_vino.open_int8(path, exact.shapes, images[:16], even_without_gain=True)({"image": images[16:]})
+    measured = fidelity(exact(image=images[16:]), found)
+    assert measured.passed and measured.movement < 0.08
+
+
+@needs_openvino
+@pytest.mark.parametrize("sides", [(16, 16), (13, 22), (7, 7), (72, 130)])
+def test_winograds_method_gives_every_pixel_of_the_plain_convolution(sides, tmp_path, monkeypatch):
+    monkeypatch.setattr(open_vino, "LEAST_MULTIPLICATIONS", 0)
+    draws, shape = np.random.default_rng(0), (*sides, 3)
+    tensors = {"stem": draws.normal(0, 1e-2, (64, 3, 1, 1)), "wide": draws.normal(0, 0.1, (5, 64, 3, 3))}
+    nodes = [
+        node("Conv", ["pixels", "stem"], ["maps"]),
+        node("Conv", ["maps", "wide"], ["result"], pads=[1] * 4),
+        node("Flatten", ["result"], ["style"]),
+    ]
+    exact, images = graph_of(tmp_path / "wide.onnx", nodes, tensors, shape), draws.integers(0, 256, (5, *shape), "u1")
+    assert np.allclose(exact.on(table.WINOGRAD)(image=images), exact(image=images), atol=1e-3)
 
 
 def test_rounded_kernels_are_bf16_and_keep_their_sums():
     kernels = np.random.default_rng(0).normal(size=(16, 8, 3, 3)).astype(np.float32)
-    rounded = balanced(kernels)
+    rounded = balanced(kernels, to_bf16)
     assert not (rounded.view(np.uint32) & 0xFFFF).any() and np.abs(rounded - kernels).max() < 0.02
     assert np.abs((rounded - kernels).sum(axis=(2, 3))).mean() < 4e-4  # plain rounding gives 4e-3
+
+
+@needs_openvino
+def test_the_graph_that_is_cut_for_bf16_gives_the_plain_result_in_fp32(files, monkeypatch):
+    """So that it is tested on a CPU without bf16 too."""
+    compiled, model = open_vino.compiled, Model(GENERAL, "cpu")
+    monkeypatch.setattr(open_vino, "compiled", lambda part, _, streams: compiled(part, "f32", streams))
+    exact, images = model.style_encoder, read_pictures(files[:16], model.spec)
+    found = open_vino.open_bf16(exact.path, exact.shapes)({"image": images})
+    assert 0 < fidelity(exact(image=images), found).movement < 0.03
 
 
 def encoder_with(monkeypatch, tmp_path, change, **others):
@@ -100,7 +167,7 @@ def encoder_with(monkeypatch, tmp_path, change, **others):
 
     def engine(name, exact, change):
         def session(batch):
-            return change(batch["image"].reshape(-1, 4).astype(np.float32))
+            return change(batch["image"].reshape(len(batch["image"]), -1).astype(np.float32))
 
         return Engine(name, "cpu", exact, lambda: None, lambda *_: session, lambda _: 1024)
 
@@ -156,6 +223,18 @@ def test_an_engine_that_is_too_coarse_for_a_large_collection_gives_way_to_the_ne
     assert line.startswith("Using finer, not fast: vectors have come to move")
 
 
+def test_an_engine_that_moves_vectors_little_but_comes_to_swap_their_neighbours_is_dropped(
+    monkeypatch, tmp_path, capsys
+):
+    """In many dimensions, all near neighbours are about equally far."""
+    draws = np.random.default_rng(0)
+    encoder = encoder_with(monkeypatch, tmp_path, lambda rows: rows + draws.normal(0, 9, rows.shape))
+    for images in draws.integers(0, 256, (48, 256, 8, 8, 1), np.uint8):
+        encoder(images)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line == "Using plain, not fast: fewer than 90% of neighbours stay by now."
+
+
 def test_copies_that_differ_by_rounding_do_not_drop_an_engine(monkeypatch, tmp_path):
     draws = np.random.default_rng(0)
     encoder = encoder_with(monkeypatch, tmp_path, lambda rows: rows + 0.25 + draws.normal(0, 1e-3, rows.shape))
@@ -201,7 +280,7 @@ def test_a_card_without_the_gpu_extra_is_mentioned(card, monkeypatch, capsys):
     assert "onnxruntime-gpu is not installed: pip install 'styleprint[gpu]'" in capsys.readouterr().err
 
 
-@pytest.mark.skipif(bool(open_vino.exact_obstacle()), reason="needs OpenVINO")
+@needs_openvino
 def test_an_onnxruntime_that_is_broken_costs_only_speed(card, files, monkeypatch, capsys):
     expected = StyleModel.load("general", "cpu").embed(files[0])
     monkeypatch.setattr(onnx_runtime, "library", object)
@@ -236,7 +315,7 @@ def in_new_process(program, *arguments, **options):
     return subprocess.check_output([sys.executable, "-c", program, *arguments], timeout=120, **options)
 
 
-@pytest.mark.skipif(bool(open_vino.exact_obstacle()), reason="needs OpenVINO")
+@needs_openvino
 def test_the_base_install_needs_no_onnxruntime_and_gives_the_same_results(model_folder, shapes, tmp_path):
     folder = shutil.copytree(model_folder, tmp_path / os.fsdecode(b"caf\xe9"))
     files = sorted(shapes.glob("arc/*"))[:5]

@@ -8,7 +8,8 @@ from styleprint.base.arrays import Vectors
 from styleprint.runtime.engines.trunk import balanced, kernels_of
 
 HEADROOM = 1.3  # over the largest value that a sample gave a channel
-LEAST_RANGE = 0.6  # of the layer's largest: a late channel is quiet until an image shows what it looks for
+LEAST_RANGE = 0.5  # of the layer's largest
+LATE_SIDE = 16  # up to this, a map's channels get the whole range: each is quiet until an image shows its thing
 STEPS = 127  # of a weight, each way
 
 
@@ -38,7 +39,8 @@ def quantise(openvino: Any, model: Any, ranges: list[Vectors]) -> None:
     op = openvino.opset13
     for node, seen in zip(after_relu(model), ranges, strict=True):
         peaks, means = seen[..., 0].max(axis=0), seen[..., 1].mean(axis=0)
-        top = np.maximum(HEADROOM * peaks, LEAST_RANGE * peaks.max()).reshape(1, -1, 1, 1) + np.float32(1e-6)
+        least = 1 if node.input_value(0).shape[2] <= LATE_SIDE else LEAST_RANGE
+        top = np.maximum(HEADROOM * peaks, least * peaks.max()).reshape(1, -1, 1, 1) + np.float32(1e-6)
         kernels = kernels_of(node) * (top / 255)
         largest = np.abs(kernels).max(axis=(1, 2, 3), keepdims=True) + np.float32(1e-12)
         rounded = balanced(kernels * (STEPS / largest), np.rint).clip(-STEPS, STEPS) * (largest / STEPS)
