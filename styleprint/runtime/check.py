@@ -13,7 +13,7 @@ import numpy as np
 from styleprint.base.errors import one_line
 from styleprint.images.reader import Pixels, encode
 from styleprint.runtime.device_jpegs import DeviceJpegs, dali_obstacle
-from styleprint.runtime.engines import table
+from styleprint.runtime.engines import rewritten, table
 from styleprint.runtime.engines.engine import Engine, NoGain, Place, Unusable
 from styleprint.runtime.fidelity import fidelity
 from styleprint.runtime.general.folder import write_folder
@@ -74,10 +74,9 @@ def made_up_model(folder: Path) -> Model:
 
 
 def engine_speed(engine: Engine, plain: Graph, images: Pixels) -> float:
-    if engine.calibrated:  # whether it passes the bar depends on each job's network and images, not on the machine
-        graph = proven_on(
-            engine._replace(open=partial(engine.open, sample=images[:8], even_without_gain=True)), plain, images[:8]
-        )
+    if engine.calibrated:  # whether it gains, and passes the bar, depends on each job's network and images
+        whole = engine._replace(open=lambda *graph: rewritten.in_int8(rewritten.convolutional(*graph), images[:8]))
+        graph = proven_on(whole, plain, images[8:16])
     else:
         graph = proven_on(engine, plain) if engine.exact else trial(plain, engine, images, {}).graph
     batch = np.resize(images, (graph.rows if engine.padded else 4 * plain.rows, *images.shape[1:]))

@@ -19,8 +19,8 @@ from styleprint.collection.sources import FolderSource
 from styleprint.images.pictures import read_pictures
 from styleprint.images.spec import ImageSpec
 from styleprint.method.style.content import timm_backbone
-from styleprint.runtime.engines import onnx_runtime, open_vino, quantising, table
-from styleprint.runtime.engines.engine import Engine
+from styleprint.runtime.engines import onnx_runtime, open_vino, quantising, rewritten, table
+from styleprint.runtime.engines.engine import Engine, NoGain
 from styleprint.runtime.engines.trunk import balanced, to_bf16
 from styleprint.runtime.fidelity import fidelity
 from styleprint.runtime.general.folder import GENERAL, general_folder
@@ -81,7 +81,7 @@ def deep_graph(path):
     draws = np.random.default_rng(0)
     tensors = {"stem": draws.normal(0, 1e-3, (32, 3, 3, 3))}
     nodes = [node("Conv", ["pixels", "stem"], ["sum0"], pads=[1] * 4)]
-    for layer in range(32):
+    for layer in range(rewritten.DEEP_LAYERS):
         tensors[f"kernels{layer}"] = draws.normal(0, 0.005, (32, 32, 3, 3))
         nodes += [
             node("Relu", [f"sum{layer}"], [f"relu{layer}"]),
@@ -125,7 +125,7 @@ def test_an_imagenet_resnet_passes_the_bar_in_int8_on_photos_of_other_things(unp
     backbone.content = backbone.forward
     write_graph(ImageToContent(backbone), {"image": torch.from_numpy(images[:2])}, path)
     exact = open_on_cpu(path, {"image": spec.shape}, spec.size**2)
-    found = open_vino.open_int8(path, exact.shapes, images[:16], even_without_gain=True)({"image": images[16:]})
+    found = rewritten.in_int8(rewritten.convolutional(path, exact.shapes), images[:16])({"image": images[16:]})
     measured = fidelity(exact(image=images[16:]), found)
     assert measured.passed and measured.movement < 0.08
 
@@ -133,7 +133,7 @@ def test_an_imagenet_resnet_passes_the_bar_in_int8_on_photos_of_other_things(unp
 @needs_openvino
 @pytest.mark.parametrize("sides", [(16, 16), (13, 22), (7, 7), (72, 130)])
 def test_winograds_method_gives_every_pixel_of_the_plain_convolution(sides, tmp_path, monkeypatch):
-    monkeypatch.setattr(open_vino, "LEAST_MULTIPLICATIONS", 0)
+    monkeypatch.setattr(rewritten, "LEAST_MULTIPLICATIONS", 0)
     draws, shape = np.random.default_rng(0), (*sides, 3)
     tensors = {"stem": draws.normal(0, 1e-2, (64, 3, 1, 1)), "wide": draws.normal(0, 0.1, (5, 64, 3, 3))}
     nodes = [
@@ -152,14 +152,27 @@ def test_rounded_kernels_are_bf16_and_keep_their_sums():
     assert np.abs((rounded - kernels).sum(axis=(2, 3))).mean() < 4e-4  # plain rounding gives 4e-3
 
 
+@pytest.fixture
+def with_bf16(monkeypatch):
+    """A CPU that has none runs the graphs that were made for it in fp32."""
+    if open_vino.bf16_obstacle():
+        compiled = open_vino.compiled
+        monkeypatch.setattr(open_vino, "compiled", lambda part, _, streams: compiled(part, "f32", streams))
+        monkeypatch.setattr(open_vino, "bf16_obstacle", lambda: None)
+
+
 @needs_openvino
-def test_the_graph_that_is_cut_for_bf16_gives_the_plain_result_in_fp32(files, monkeypatch):
-    """So that it is tested on a CPU without bf16 too."""
-    compiled, model = open_vino.compiled, Model(GENERAL, "cpu")
-    monkeypatch.setattr(open_vino, "compiled", lambda part, _, streams: compiled(part, "f32", streams))
-    exact, images = model.style_encoder, read_pictures(files[:16], model.spec)
-    found = open_vino.open_bf16(exact.path, exact.shapes)({"image": images})
-    assert 0 < fidelity(exact(image=images), found).movement < 0.03
+def test_drawings_that_follow_photos_do_not_go_through_int8(with_bf16, unpacked):
+    model = Model(GENERAL, "cpu")
+    photos = read_pictures(sorted(unpacked("photos").glob("**/*.JPEG"))[:48], model.spec)
+    drawings = read_pictures(sorted(unpacked("emoji").glob("**/*.png"))[::100], model.spec)
+    assert fidelity(model.style_encoder(image=photos), model.styles(photos)).passed
+    assert model.fastest_style_encoder.engine == "OpenVINO int8"
+    mixed = model.styles(np.insert(drawings, [3, 9], photos[-2:], axis=0))
+    assert np.array_equal(mixed[[3, 10]], model.styles(photos[-2:]))
+    assert fidelity(model.style_encoder(image=drawings), np.delete(mixed, [3, 10], axis=0)).movement < 0.06
+    with pytest.raises(NoGain, match="flat"):
+        rewritten.open_int8(model.style_encoder.path, model.style_encoder.shapes, drawings)
 
 
 def encoder_with(monkeypatch, tmp_path, change, **others):

@@ -1,4 +1,4 @@
-"""Graphs in OpenVINO, on the CPU: as they are, or with their convolutions by Winograd's method, in bf16 or in int8."""
+"""Running graphs in OpenVINO, on the CPU."""
 
 import importlib
 import sys
@@ -13,15 +13,9 @@ import numpy as np
 
 from styleprint.base.parallel import usable_cores
 from styleprint.images.reader import Pixels
-from styleprint.runtime.engines import winograd
-from styleprint.runtime.engines.engine import NoGain, Session, Shapes
-from styleprint.runtime.engines.quantising import after_relu, quantise, range_model
-from styleprint.runtime.engines.trunk import cut_around_trunk, multiplications, ready_for_bf16
+from styleprint.runtime.engines.engine import Session, Shapes
 
 CONVERTER = "openvino.tools.ovc"
-REQUEST_PIXELS = 2**14  # a core is fastest while the activations stay in its cache
-LEAST_MULTIPLICATIONS = 2e7  # in an image's convolutions; with fewer, the time goes elsewhere
-MOST_OF_THE_WORK = 0.6  # a share of those multiplications
 importing = threading.Lock()
 
 
@@ -83,25 +77,6 @@ def open_exact(path: Path, shapes: Shapes) -> Session:
     return run
 
 
-def convolutional(path: Path, shapes: Shapes) -> Any:
-    """The model for as many images as a core takes at a time, with its kernels as constants."""
-    model = core().read_model(path)
-    from openvino import passes  # only after `library`
-
-    height, width, _ = shape = shapes["image"]
-    model.reshape([rows := max(1, REQUEST_PIXELS // (height * width)), *shape])
-    if multiplications(model.get_ops()) < LEAST_MULTIPLICATIONS * rows:
-        raise NoGain("the network is too small to gain from it")
-    folding = passes.Manager()
-    folding.register_pass(passes.ConstantFolding())
-    folding.run_passes(model)
-    return model
-
-
-def winograd_share(model: Any) -> float:
-    return multiplications(filter(winograd.gains, model.get_ops())) / multiplications(model.get_ops())
-
-
 def in_pieces(images: Pixels, rows: int) -> list[Pixels]:
     """The last one is filled up."""
     *full, last = np.split(images, range(rows, len(images), rows))
@@ -130,29 +105,3 @@ class CoreByCore:
 
     def __call__(self, batch: dict[str, Any]) -> Any:
         return self.outputs(batch["image"])[0]
-
-
-def open_winograd(path: Path, shapes: Shapes) -> Session:
-    if not winograd_share(model := convolutional(path, shapes)):
-        raise NoGain("the network has no wide 3x3 convolutions")
-    winograd.use_winograd(library(), model)
-    return CoreByCore([model], ["f32"])
-
-
-def open_bf16(path: Path, shapes: Shapes) -> Session:
-    ready_for_bf16(library(), model := convolutional(path, shapes))
-    return CoreByCore(cut_around_trunk(library(), model), ["f32", "bf16", "f32"])
-
-
-def open_int8(path: Path, shapes: Shapes, sample: Pixels, even_without_gain: bool = False) -> Session:
-    """Its ranges are found from the `sample` of images. The rest of the trunk is in bf16, where a CPU has that."""
-    model, rest = convolutional(path, shapes), "f32" if bf16_obstacle() else "bf16"
-    if multiplications(after_relu(model)) < MOST_OF_THE_WORK * multiplications(model.get_ops()):
-        raise NoGain("it is for networks with ReLUs")
-    if rest == "bf16":
-        ready_for_bf16(library(), model)
-    elif winograd_share(model) > MOST_OF_THE_WORK and not even_without_gain:
-        raise NoGain("on this CPU, Winograd's method is as fast for such a network")
-    stem, trunk, head = cut_around_trunk(library(), model)
-    quantise(library(), trunk, CoreByCore([stem, range_model(library(), trunk)], ["f32", rest]).outputs(sample))
-    return CoreByCore([stem, trunk, head], ["f32", rest, "f32"])

@@ -1,7 +1,7 @@
 """How a graph runs on each kind of hardware. Of those that a machine can have, the first that fits is used."""
 
 from styleprint.base.parallel import usable_cores
-from styleprint.runtime.engines import nvidia, onnx_runtime, open_vino
+from styleprint.runtime.engines import nvidia, onnx_runtime, open_vino, rewritten
 from styleprint.runtime.engines.engine import Engine, Place
 
 HALF = ".fp16.onnx"
@@ -23,7 +23,7 @@ def cuda_rows(pixels: int) -> int:
 
 
 WINOGRAD = Engine(
-    "OpenVINO Winograd", "cpu", False, open_vino.exact_obstacle, open_vino.open_winograd, lambda _: MOST_ROWS
+    "OpenVINO Winograd", "cpu", False, open_vino.exact_obstacle, rewritten.open_winograd, lambda _: MOST_ROWS
 )
 CUDA = Engine(
     "CUDA fp32",
@@ -38,8 +38,8 @@ CUDA = Engine(
 ENGINES = [
     Engine("onnxruntime fp32", "cpu", True, onnx_runtime.cpu_obstacle, onnx_runtime.open_on_cpu, cpu_rows),
     Engine("OpenVINO fp32", "cpu", True, open_vino.exact_obstacle, open_vino.open_exact, cpu_rows),
-    WINOGRAD._replace(name="OpenVINO int8", open=open_vino.open_int8, calibrated=True),
-    WINOGRAD._replace(name="OpenVINO bf16", open=open_vino.open_bf16, obstacle=open_vino.bf16_obstacle),
+    WINOGRAD._replace(name="OpenVINO int8", open=rewritten.open_int8, calibrated=True),
+    WINOGRAD._replace(name="OpenVINO bf16", open=rewritten.open_bf16, obstacle=open_vino.bf16_obstacle),
     WINOGRAD,
     CUDA,
     CUDA._replace(name="CUDA fp16", exact=False, suffix=HALF),
