@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.models import pair, trained
-from benchmarks.workspace import RECIPES, Workspace, print_table
+from benchmarks.inputs.workspace import RECIPES, Workspace, print_table
+from benchmarks.jobs.models import pair, trained
 from styleprint.analysis.labelled.scores import neighbour_scores
 from styleprint.analysis.labelled.truth import find_truth, label_names
 from styleprint.data.catalogue import open_shards

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import styleprint
-from benchmarks.commands import timed
-from benchmarks.workspace import Workspace, print_table
+from benchmarks.inputs.workspace import Workspace, print_table
+from benchmarks.jobs.commands import timed
 
 PHOTOS, NEW = 2000, 200
 SIZES = {"2,000": 1, "1,000,000": 500}

@@ -1,7 +1,7 @@
 """The paper's section 4.1.5: its recipe with each of the four contrastive methods, and with labels."""
 
-from benchmarks.models import ON_A_CPU, PAPER, pair, scored
-from benchmarks.workspace import Workspace, print_table
+from benchmarks.inputs.workspace import Workspace, print_table
+from benchmarks.jobs.models import ON_A_CPU, PAPER, pair, scored
 
 STEPS = ["--contrastive.steps=400", "--cvae.steps=400"]
 # The published optimisers need hundreds of epochs, and the published heads are larger than the small network.

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
-from benchmarks.collections import TUNED, collection
-from benchmarks.features import textures
-from benchmarks.workspace import Workspace
+from benchmarks.inputs.collections import TUNED, collection
+from benchmarks.inputs.features import textures
+from benchmarks.inputs.workspace import Workspace
 from styleprint.analysis.labelled.scores import neighbour_scores
 from styleprint.method.style.fusion import Fusion, Spread, View, axes_within, shortened, side_by_side, spread_of
 from styleprint.method.style.textures import BLOCKS

@@ -7,9 +7,9 @@ from functools import partial
 
 import torch
 
-from benchmarks.comparison import Row, compare
-from benchmarks.embed_speed import Embedding
-from benchmarks.train_speed import Training
+from benchmarks.jobs.comparison import Row, compare
+from benchmarks.jobs.embed_speed import Embedding
+from benchmarks.jobs.train_speed import Training
 from styleprint.base.console import say
 from styleprint.base.parallel import usable_cores
 from styleprint.runtime.device_jpegs import dali_obstacle

@@ -6,10 +6,10 @@ from statistics import mean
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score
 
-from benchmarks.collections import COLLECTIONS, collection
-from benchmarks.front_door import one_command
+from benchmarks.inputs.collections import COLLECTIONS, collection
+from benchmarks.inputs.workspace import Workspace, print_table
+from benchmarks.jobs.front_door import one_command
 from benchmarks.quality import SEEDS, WITH_EVERY_SEED
-from benchmarks.workspace import Workspace, print_table
 from styleprint.analysis.clusters import assign, find_clusters
 
 

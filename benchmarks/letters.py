@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow.parquet as pq
 from PIL import Image, ImageOps
 
-from benchmarks.commands import timed
-from benchmarks.workspace import Workspace, print_table
+from benchmarks.inputs.workspace import Workspace, print_table
+from benchmarks.jobs.commands import timed
 from styleprint import StyleModel
 from styleprint.analysis.labelled.scores import Truth, neighbour_scores
 from styleprint.base.arrays import Vectors

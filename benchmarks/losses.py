@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from benchmarks.workspace import print_table
+from benchmarks.inputs.workspace import print_table
 from styleprint.method.objectives.moco import info_nce
 from styleprint.method.objectives.simclr import nt_xent
 from styleprint.method.objectives.simsiam import negative_cosine

@@ -7,11 +7,11 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
-from benchmarks.collections import TUNED, collection
-from benchmarks.features import textures
-from benchmarks.front_door import one_command
 from benchmarks.general import fitted_without
-from benchmarks.workspace import Workspace, print_table
+from benchmarks.inputs.collections import TUNED, collection
+from benchmarks.inputs.features import textures
+from benchmarks.inputs.workspace import Workspace, print_table
+from benchmarks.jobs.front_door import one_command
 from styleprint.analysis.labelled.scores import neighbour_scores
 from styleprint.method.style import fusion
 from styleprint.method.style.smoothing import SmoothedTarget

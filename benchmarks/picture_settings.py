@@ -2,9 +2,9 @@
 
 from statistics import mean
 
-from benchmarks.collections import TUNED
+from benchmarks.inputs.collections import TUNED
+from benchmarks.inputs.workspace import Workspace, print_table
 from benchmarks.picture_ablation import ClosedForm
-from benchmarks.workspace import Workspace, print_table
 
 OTHERS = {"RIDGE": (0.002, 0.015), "VIEW_WIDTH": (20, 48), "CONTENT_PENALTY": (0, 0.5), "NEIGHBOUR_PULL": (0, 1)}
 

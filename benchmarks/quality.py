@@ -5,13 +5,13 @@ from functools import partial
 from statistics import mean
 from typing import Any
 
-from benchmarks.collections import COLLECTIONS, collection
-from benchmarks.features import features, pictures
-from benchmarks.front_door import one_command
 from benchmarks.general import left_out_scores
-from benchmarks.models import ON_A_CPU, PAPER, pair, scored, style_score
-from benchmarks.plain import PLAIN, comparable
-from benchmarks.workspace import RECIPES, Workspace, print_table
+from benchmarks.inputs.collections import COLLECTIONS, collection
+from benchmarks.inputs.features import features, pictures
+from benchmarks.inputs.plain import PLAIN, comparable
+from benchmarks.inputs.workspace import RECIPES, Workspace, print_table
+from benchmarks.jobs.front_door import one_command
+from benchmarks.jobs.models import ON_A_CPU, PAPER, pair, scored, style_score
 from styleprint.analysis.labelled.pixels import pixel_vectors
 from styleprint.analysis.labelled.scores import Truth, chance_scores, neighbour_scores
 from styleprint.analysis.labelled.truth import find_truth, label_names

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow.parquet as pq
 from PIL import Image
 
-from benchmarks.collections import COLLECTIONS, SIDE, collection
-from benchmarks.commands import timed
-from benchmarks.front_door import one_command
-from benchmarks.looks import FAULTS
-from benchmarks.workspace import Workspace, print_table
+from benchmarks.inputs.collections import COLLECTIONS, SIDE, collection
+from benchmarks.inputs.looks import FAULTS
+from benchmarks.inputs.workspace import Workspace, print_table
+from benchmarks.jobs.commands import timed
+from benchmarks.jobs.front_door import one_command
 from styleprint.analysis.shift import shift_p_value
 from styleprint.analysis.shortcuts.findings import find_shortcuts
 from styleprint.answers.drift import SURE

@@ -10,11 +10,11 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.commands import timed
-from benchmarks.features import pictures
-from benchmarks.front_door import one_command
+from benchmarks.inputs.features import pictures
+from benchmarks.inputs.workspace import RECIPES, Workspace, print_table
+from benchmarks.jobs.commands import timed
+from benchmarks.jobs.front_door import one_command
 from benchmarks.verdicts import held_out
-from benchmarks.workspace import RECIPES, Workspace, print_table
 from styleprint.report.decoded import draw_decoded
 from styleprint.runtime.model import Model
 

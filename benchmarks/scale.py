@@ -4,8 +4,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.commands import Outcome, timed
-from benchmarks.workspace import Workspace, print_table
+from benchmarks.inputs.workspace import Workspace, print_table
+from benchmarks.jobs.commands import Outcome, timed
 from styleprint.base.atomic import replacing
 
 BRIEF = ["--config=handwriting", "--contrastive.steps=60", "--cvae.steps=60", "--memory_mb=0"]

@@ -13,8 +13,8 @@ import psutil
 import pyarrow.parquet as pq
 import torch
 
-from benchmarks.commands import command, timed
-from benchmarks.workspace import Workspace
+from benchmarks.inputs.workspace import Workspace
+from benchmarks.jobs.commands import command, timed
 from styleprint.collection.parts import as_vectors
 from styleprint.training.runs.checkpoint import load_tensors
 from styleprint.training.runs.run import STAGES, Run

@@ -8,12 +8,12 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.collections import collection
-from benchmarks.commands import timed
-from benchmarks.comparison import Row, compare
-from benchmarks.embed_speed import Embedding
-from benchmarks.train_speed import Training
-from benchmarks.workspace import Workspace
+from benchmarks.inputs.collections import collection
+from benchmarks.inputs.workspace import Workspace
+from benchmarks.jobs.commands import timed
+from benchmarks.jobs.comparison import Row, compare
+from benchmarks.jobs.embed_speed import Embedding
+from benchmarks.jobs.train_speed import Training
 from styleprint.base.atomic import replacing
 from styleprint.base.parallel import usable_cores
 

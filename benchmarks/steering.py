@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from benchmarks.collections import COLLECTIONS, STEERED, collection
-from benchmarks.front_door import one_command
-from benchmarks.models import style_score
-from benchmarks.workspace import Workspace, print_table
+from benchmarks.inputs.collections import COLLECTIONS, STEERED, collection
+from benchmarks.inputs.workspace import Workspace, print_table
+from benchmarks.jobs.front_door import one_command
+from benchmarks.jobs.models import style_score
 from styleprint.analysis.labelled.scores import Truth, neighbour_scores
 from styleprint.base.arrays import Indices, Vectors
 from styleprint.images.pictures import read_pictures

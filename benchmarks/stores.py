@@ -11,9 +11,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.commands import Outcome, timed
+from benchmarks.inputs.workspace import Workspace, print_table
+from benchmarks.jobs.commands import Outcome, timed
 from benchmarks.scale import collection
-from benchmarks.workspace import Workspace, print_table
 from styleprint.base.atomic import replacing
 from styleprint.collection.labels import Labels
 from styleprint.collection.parts import read_part

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.collections import COLLECTIONS, collection
-from benchmarks.features import pictures
-from benchmarks.front_door import Stored, one_command
-from benchmarks.models import scored, style_score
-from benchmarks.workspace import RECIPES, Workspace, print_table
+from benchmarks.inputs.collections import COLLECTIONS, collection
+from benchmarks.inputs.features import pictures
+from benchmarks.inputs.workspace import RECIPES, Workspace, print_table
+from benchmarks.jobs.front_door import Stored, one_command
+from benchmarks.jobs.models import scored, style_score
 from styleprint.analysis.labelled.scores import Truth, chance_scores, neighbour_scores
 from styleprint.analysis.labelled.truth import find_truth, label_names
 from styleprint.analysis.verdict import Verdict, judge

@@ -11,7 +11,7 @@ from styleprint.base.arrays import Indices, Vectors
 ENDS = 0.02  # the share of the images that lie beyond each end
 
 
-class Direction(NamedTuple):
+class Explained(NamedTuple):
     axis: Vectors  # [D], of unit length
     share: float  # of the vectors' variance
     rows: Indices  # from its low end to its high end
@@ -31,7 +31,7 @@ def along(places: Vectors, styles: Vectors, steps: int) -> Indices:
     return np.array(rows)[places[rows].argsort()]
 
 
-def explain_directions(styles: Vectors, measured: Indices, traits: Vectors, count: int, steps: int) -> list[Direction]:
+def explain_directions(styles: Vectors, measured: Indices, traits: Vectors, count: int, steps: int) -> list[Explained]:
     """`traits` are those of the rows `measured`. A direction's high end is where its first trait is high."""
     centred = styles - styles.mean(axis=0)
     axes = main_directions(styles, count)
@@ -44,5 +44,5 @@ def explain_directions(styles: Vectors, measured: Indices, traits: Vectors, coun
             axis, own, rows = -axis, -own, rows[::-1]
             changes = [change.opposite for change in changes]
         share = float(own.var() / centred.var(axis=0).sum())
-        directions.append(Direction(axis, share, rows, own[rows] / own.std(), changes))
+        directions.append(Explained(axis, share, rows, own[rows] / own.std(), changes))
     return directions

@@ -108,7 +108,6 @@ class Current:
 
     def say_left_out(self) -> None:
         if not in_reach(self.collection):
-            say(f"The images are no longer at {self.collection.root}, so this is about them as they were embedded.")
-            say(f"If they have moved, run: {self.collection.remedy()}")
+            say(f"The {self.collection.where_are_they(', so this is about them as they were embedded')}")
         if count := len(self.outdated):
             say(f"Left out {count:,} images that are gone or have changed. Run: {self.collection.remedy()}")

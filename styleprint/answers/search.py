@@ -112,8 +112,7 @@ def search(
 
     if not collection.at_hand:
         if not is_remote(collection.root):
-            say(f"The images are no longer at {collection.root}, so these are the hits as they were embedded.")
-            say(f"If they have moved, run: {collection.remedy()}")
+            say(f"The {collection.where_are_they(', so these are the hits as they were embedded')}")
         return best(k)
     count = k
     while True:

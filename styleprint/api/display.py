@@ -1,6 +1,5 @@
 """Results as pictures in a notebook."""
 
-import base64
 import html
 import itertools
 import sys
@@ -8,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from styleprint.base.data_urls import data_url
 from styleprint.base.errors import UserError
 from styleprint.collection.stored import Collection
 from styleprint.images.reader import encode
@@ -35,9 +35,7 @@ def thumbnails(collection: Collection, paths: Sequence[str]) -> dict[str, str]:
         images = [pair for part in collection.images(paths, THUMBNAIL) for pair in zip(*part[:2], strict=True)]
     except (UserError, OSError):
         return {}
-    return {
-        path: f"data:image/jpeg;base64,{base64.b64encode(encode(image, 'JPEG')).decode()}" for path, image in images
-    }
+    return {path: data_url(encode(image, "JPEG"), "image/jpeg") for path, image in images}
 
 
 def figure(row: Mapping[str, Any], url: str | None, names: Mapping[str, str]) -> str:

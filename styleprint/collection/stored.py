@@ -167,6 +167,10 @@ class Collection:
         command = [f"--{source}", where or "THEIR_PLACE", "--model", self.model_folder, "--out", self.folder]
         return f"styleprint embed {shlex.join(map(str, command))}{' --with-content' * self.manifest['with_content']}"
 
+    def where_are_they(self, consequence: str = "") -> str:
+        """For images that are out of reach."""
+        return f"images are no longer at {self.root}{consequence}.\nIf they have moved, run: {self.remedy()}"
+
     def failures(self) -> list[dict[str, str]]:
         files = sorted(self.folder.glob("_failures*.jsonl"))
         return [json.loads(line) for file in files for line in file.read_text().splitlines()]

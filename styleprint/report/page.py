@@ -15,6 +15,7 @@ from markupsafe import Markup
 from styleprint.analysis import verdict
 from styleprint.analysis.words.descriptions import phrase
 from styleprint.answers.audit import MEANINGS
+from styleprint.base.data_urls import data_url
 from styleprint.images.listing import as_text
 from styleprint.images.reader import Pixels, encode
 from styleprint.report import wording
@@ -22,7 +23,6 @@ from styleprint.report.assignments import write_assignments
 from styleprint.report.atlas import pins
 from styleprint.report.decoded import LEAST_KEPT
 from styleprint.report.payload import payload
-from styleprint.report.shown import data_url
 from styleprint.report.survey import Survey
 
 FAILURES_LISTED = 200

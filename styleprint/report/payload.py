@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from styleprint.analysis import likeness
 from styleprint.base.arrays import Vectors
+from styleprint.base.data_urls import data_url
 from styleprint.base.neighbours import nearest_others
 from styleprint.collection.strangers import Gaps
 from styleprint.images.listing import as_text
@@ -17,7 +18,6 @@ from styleprint.images.reader import encode
 from styleprint.report import wording
 from styleprint.report.assignments import in_folder
 from styleprint.report.atlas import mosaic
-from styleprint.report.shown import data_url
 from styleprint.report.survey import Survey
 
 NEIGHBOURS = 12

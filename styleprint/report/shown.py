@@ -1,6 +1,5 @@
 """Choosing the images that a report pictures, and reading each once: for its thumbnail, and as the model sees it."""
 
-import base64
 import itertools
 import math
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from styleprint.answers.sample import Current
 from styleprint.base.arrays import Flags, Indices, Vectors
 from styleprint.base.console import progress
+from styleprint.base.data_urls import data_url
 from styleprint.base.errors import UserError
 from styleprint.collection.parts import as_vectors
 from styleprint.images.decoding import chunked, decode_ahead
@@ -59,10 +59,6 @@ class Shown(NamedTuple):
             self.fair[rows],
             self.missing,
         )
-
-
-def data_url(data: bytes, kind: str) -> str:
-    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def thumbnail(pixels: Pixels, side: int, allowance: int) -> Thumbnail:

@@ -62,9 +62,7 @@ def worth_showing(grouping: Groups, audited: Audit, outliers: Any, directions: l
 
 def survey(collection: Collection, model: Model, labeller: Labeller, group_count: int | None = None) -> Survey:
     if not in_reach(collection):
-        raise UserError(
-            f"the images are no longer at {collection.root}.\nIf they have moved, run: {collection.remedy()}"
-        )
+        raise UserError(f"the {collection.where_are_they()}")
     current, labels = Current(collection), Labels(collection, labeller)
     groups, findings = draft_groups(current, labels, group_count), draft_audit(current, labels)
     outliers, axes = find_outliers(current), draft_directions(current, steps=STEPS)

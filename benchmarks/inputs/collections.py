@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from benchmarks import looks
-from benchmarks.workspace import Workspace
+from benchmarks.inputs import looks
+from benchmarks.inputs.workspace import Workspace
 from styleprint.analysis.labelled.scores import Truth
 from styleprint.base.atomic import locked, replacing
 from styleprint.data.labels.vocabulary import label_codes

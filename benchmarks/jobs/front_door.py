@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import pyarrow.parquet as pq
 
-from benchmarks.collections import collection
-from benchmarks.commands import timed
-from benchmarks.workspace import Workspace
+from benchmarks.inputs.collections import collection
+from benchmarks.inputs.workspace import Workspace
+from benchmarks.jobs.commands import timed
 from styleprint.base.arrays import Vectors
 from styleprint.collection.parts import as_vectors
 

@@ -12,8 +12,8 @@ import numpy as np
 import timm
 from PIL import Image
 
-from benchmarks.commands import timed
-from benchmarks.workspace import Workspace
+from benchmarks.inputs.workspace import Workspace
+from benchmarks.jobs.commands import timed
 from styleprint.base.atomic import replacing
 from styleprint.images.reader import encode
 from styleprint.training.runs.checkpoint import load_tensors, save_tensors

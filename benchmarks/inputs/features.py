@@ -7,8 +7,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from benchmarks.collections import collection
-from benchmarks.workspace import Workspace
+from benchmarks.inputs.collections import collection
+from benchmarks.inputs.workspace import Workspace
 from styleprint.base.atomic import locked, replacing
 from styleprint.images.pictures import read_pictures
 from styleprint.images.reader import Pixels

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from joblib import Memory
 
-from benchmarks.workspace import Workspace
+from benchmarks.inputs.workspace import Workspace
 from infer.evaluate import as_json
 from styleprint.analysis.labelled import evaluation
 from styleprint.runtime.model import Model

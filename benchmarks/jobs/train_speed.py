@@ -8,8 +8,8 @@ from typing import NamedTuple
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from benchmarks.commands import timed
-from benchmarks.workspace import Workspace
+from benchmarks.inputs.workspace import Workspace
+from benchmarks.jobs.commands import timed
 from styleprint.base.atomic import replacing
 
 PEERS = {"contrastive": "benchmarks.peers.lightly_moco", "cvae": "benchmarks.peers.plain_cvae"}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks.workspace import Workspace, print_table
+from benchmarks.inputs.workspace import Workspace, print_table
 
 Measure = Callable[[Workspace], float]
 
