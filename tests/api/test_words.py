@@ -55,7 +55,7 @@ def test_transfer_takes_a_words_pooled_style(model, shapes, word, monkeypatch):
 def test_search_says_when_a_query_is_like_nothing_in_the_collection(model, shapes, tmp_path, capsys):
     for file in shapes.glob("*/1_*.png"):
         write(tmp_path / "thin" / file.relative_to(shapes), file.read_bytes())
-    fair = (tmp_path / "thin" / "ellipse/1_00.png").rename(tmp_path / "fair.png")
+    fair = (tmp_path / "thin" / "ellipse/1_05.png").rename(tmp_path / "fair.png")
     embed_collection(model, FolderSource(tmp_path / "thin"), tmp_path / "out")
     result = run("infer.search", "--embeddings", tmp_path / "out", "--query", shapes / "ellipse/5_00.png", "--json")
     assert "5_00.png is far" in result.stderr and len(json.loads(result.stdout)) == 10
