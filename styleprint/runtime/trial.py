@@ -17,6 +17,7 @@ from styleprint.base.hashing import digest_of
 from styleprint.base.neighbours import NEIGHBOURS
 from styleprint.images.reader import Pixels
 from styleprint.runtime.engines.engine import Engine, NoGain, Unusable
+from styleprint.runtime.engines.rewritten import are_flat
 from styleprint.runtime.engines.table import engines_for
 from styleprint.runtime.fidelity import LEAST_AGREEMENT, MOST_MOVEMENT, Fidelity, fidelity
 from styleprint.runtime.sessions import Graph
@@ -29,6 +30,7 @@ COMPARED = 8  # of them also go through the exact engine, which on a CPU is most
 CALIBRATED_MARGIN = 3  # on int8's movement: among more images the gaps are smaller, and more neighbours swap
 SPOT_CHECK_EVERY = {"cpu": 256, "cuda": 8192}  # images
 AGREEMENT_CHECKS = 32  # that it is averaged over, so that chance drops no engine
+TIED = 1.0001  # a ratio of distances; copies of a neighbour may swap
 RECENT_VALUES = 2**20  # of the vectors among which a spot check finds its gap
 CHUNKS_AHEAD = 16
 
@@ -49,7 +51,7 @@ def recalling(remembered: Remembered, graph: Graph, images: Pixels) -> Vectors:
 class Proven(NamedTuple):
     graph: Graph
     measured: Fidelity
-    vectors: Vectors
+    vectors: Remembered
 
 
 def trial(exact: Graph, engine: Engine, images: Pixels, remembered: Remembered) -> Proven:
@@ -58,20 +60,23 @@ def trial(exact: Graph, engine: Engine, images: Pixels, remembered: Remembered) 
     extremes = np.stack([np.zeros_like(noise), np.full_like(noise, 255), noise])
     compared, margin = COMPARED if exact.device == "cpu" else len(images), 1
     if engine.calibrated:  # on other images than those that it is judged by
-        compared, margin = 2 * compared, CALIBRATED_MARGIN
+        compared, margin, by_kind = 2 * compared, CALIBRATED_MARGIN, images[are_flat(images).argsort(kind="stable")]
+        images = np.concatenate([by_kind[::2], by_kind[1::2]])  # flat ones may pass it by, so each half has its share
         engine = engine._replace(open=partial(engine.open, sample=np.concatenate([images[compared:], extremes[:2]])))
     fast = exact.on(engine)
     found, at_extremes = recalling(remembered, fast, images), fast(image=extremes)
     if not (np.isfinite(found).all() and np.isfinite(at_extremes).all()):
         raise Unusable("it overflows")
     measured = fidelity(found, exact(image=images[:compared]))
-    if not measured.passed or margin * measured.movement >= MOST_MOVEMENT:
-        raise Unusable(f"{measured}, which is too near the bar" if measured.passed else str(measured))
+    if not measured.passed:
+        raise Unusable(str(measured))
+    if margin * measured.movement >= MOST_MOVEMENT:
+        raise NoGain("it is too near the bar")
     expected = exact(image=extremes)
     own_gaps = np.linalg.norm(expected[:, None] - found, axis=2).min(axis=1)  # they may lie far from all the others
     if (np.linalg.norm(at_extremes - expected, axis=1) > np.maximum(measured.gap, MOST_MOVEMENT * own_gaps)).any():
         raise Unusable("it is wrong for a black, white or noisy image")
-    return Proven(fast, measured, found)
+    return Proven(fast, measured, dict(zip(map(name_of, images), found, strict=True)))
 
 
 class Watch:
@@ -108,7 +113,8 @@ class Watch:
         if movement >= MOST_MOVEMENT * gap:
             raise Unusable(f"vectors have come to move by {movement / gap:.2f} of the gap to a neighbour")
         if len(truly) > NEIGHBOURS:
-            self.agreements.append(np.mean(truly[distances.argsort()[:NEIGHBOURS]] <= np.sort(truly)[NEIGHBOURS - 1]))
+            reach = TIED * np.sort(truly)[NEIGHBOURS - 1]
+            self.agreements.append(np.mean(truly[distances.argsort()[:NEIGHBOURS]] <= reach))
         if np.mean(self.agreements) < LEAST_AGREEMENT:
             raise Unusable(f"fewer than {LEAST_AGREEMENT:.0%} of neighbours stay by now")
 
@@ -174,7 +180,7 @@ class OnTrial:
                 continue
             self.watch, self.opened_in = Watch(self.exact, proven.measured), os.getpid()
             if engine.device == "cpu":  # a GPU embeds an image sooner than its name is found
-                self.remembered = self.remembered | dict(zip(self.held, proven.vectors, strict=True))
+                self.remembered = self.remembered | proven.vectors
             self.fast = proven.graph
         for name, failure in failures.items():
             say(f"Using {self.engine}, not {name}: {one_line(failure)}.")

@@ -19,6 +19,7 @@ from styleprint.collection.sources import FolderSource
 from styleprint.images.pictures import read_pictures
 from styleprint.images.spec import ImageSpec
 from styleprint.method.style.content import timm_backbone
+from styleprint.runtime.check import made_up_pictures
 from styleprint.runtime.engines import onnx_runtime, open_vino, quantising, rewritten, table
 from styleprint.runtime.engines.engine import Engine, NoGain
 from styleprint.runtime.engines.trunk import balanced, to_bf16
@@ -135,7 +136,7 @@ def test_an_imagenet_resnet_passes_the_bar_in_int8_on_photos_of_other_things(unp
 def test_winograds_method_gives_every_pixel_of_the_plain_convolution(sides, tmp_path, monkeypatch):
     monkeypatch.setattr(rewritten, "LEAST_MULTIPLICATIONS", 0)
     draws, shape = np.random.default_rng(0), (*sides, 3)
-    tensors = {"stem": draws.normal(0, 1e-2, (64, 3, 1, 1)), "wide": draws.normal(0, 0.1, (5, 64, 3, 3))}
+    tensors = {"stem": draws.normal(0, 1e-2, (64, 3, 1, 1)), "wide": draws.normal(0, 0.1, (70, 64, 3, 3))}
     nodes = [
         node("Conv", ["pixels", "stem"], ["maps"]),
         node("Conv", ["maps", "wide"], ["result"], pads=[1] * 4),
@@ -159,6 +160,8 @@ def with_bf16(monkeypatch):
         compiled = open_vino.compiled
         monkeypatch.setattr(open_vino, "compiled", lambda part, _, streams: compiled(part, "f32", streams))
         monkeypatch.setattr(open_vino, "bf16_obstacle", lambda: None)
+        engines = [one._replace(obstacle=lambda: None) if "bf16" in one.name else one for one in table.ENGINES]
+        monkeypatch.setattr(table, "ENGINES", engines)
 
 
 @needs_openvino
@@ -170,9 +173,20 @@ def test_drawings_that_follow_photos_do_not_go_through_int8(with_bf16, unpacked)
     assert model.fastest_style_encoder.engine == "OpenVINO int8"
     mixed = model.styles(np.insert(drawings, [3, 9], photos[-2:], axis=0))
     assert np.array_equal(mixed[[3, 10]], model.styles(photos[-2:]))
-    assert fidelity(model.style_encoder(image=drawings), np.delete(mixed, [3, 10], axis=0)).movement < 0.06
+    graph = model.style_encoder.path, model.style_encoder.shapes
+    assert np.array_equal(np.delete(mixed, [3, 10], axis=0), rewritten.open_bf16(*graph)({"image": drawings}))
     with pytest.raises(NoGain, match="flat"):
-        rewritten.open_int8(model.style_encoder.path, model.style_encoder.shapes, drawings)
+        rewritten.open_int8(*graph, drawings)
+
+
+@needs_openvino
+@pytest.mark.parametrize("flat", [4, 16])
+def test_flat_images_do_not_pass_the_trial_for_int8(flat, with_bf16, monkeypatch):
+    monkeypatch.setattr(quantising, "STEPS", 1)
+    model, images = Model(GENERAL, "cpu"), made_up_pictures(32, 128)
+    images[:flat, :64] = 255
+    assert fidelity(model.style_encoder(image=images), model.styles(images)).passed
+    assert model.fastest_style_encoder.engine == "OpenVINO bf16"
 
 
 def encoder_with(monkeypatch, tmp_path, change, **others):
@@ -381,5 +395,21 @@ def embed(file):
     return model.embed(file)[0]
 with multiprocessing.get_context("fork").Pool(1) as pool:
     assert abs(pool.map_async(embed, sys.argv[2:5]).get(20) - expected).max() < 0.2
+"""
+    in_new_process(program, hidden, *files)
+
+
+@pytest.mark.parametrize("hidden", ["nothing", "onnxruntime"])
+def test_a_forked_process_opens_a_model_after_its_parent_has_closed_one(hidden, files):
+    program = """
+import gc, multiprocessing, sys
+sys.modules[sys.argv[1]] = None
+from styleprint import StyleModel
+def embed():
+    return StyleModel.load("general", "cpu").embed(sys.argv[2:])
+expected = embed()
+gc.collect()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert abs(pool.apply_async(embed).get(60) - expected).max() < 0.01
 """
     in_new_process(program, hidden, *files)

@@ -13,7 +13,7 @@ class Unusable(Exception):
 
 
 class NoGain(Unusable):
-    """A faster engine would be no faster for this graph."""
+    """A faster engine does not suit this graph or these images, which is no fault to report."""
 
 
 class Engine(NamedTuple):

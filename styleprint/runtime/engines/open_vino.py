@@ -1,6 +1,7 @@
 """Running graphs in OpenVINO, on the CPU."""
 
 import importlib
+import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -55,11 +56,17 @@ def bf16_obstacle() -> str | None:
     return None if "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "this CPU has no bf16."
 
 
+@cache
+def first_process() -> int:
+    return os.getpid()
+
+
 def compiled(model: Any, precision: str, streams: int) -> Any:
+    """OpenVINO keeps its streams' threads for the next model. A fork lacks those, so it works in its own thread."""
     settings = {
         "INFERENCE_PRECISION_HINT": precision,
         "INFERENCE_NUM_THREADS": usable_cores(),
-        "NUM_STREAMS": streams,
+        "NUM_STREAMS": streams if os.getpid() == first_process() else 0,
         "ENABLE_CPU_PINNING": False,  # the decoders, and other ranks, share the cores
     }
     return core().compile_model(model, "CPU", settings)

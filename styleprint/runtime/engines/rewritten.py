@@ -78,6 +78,6 @@ def open_int8(path: Path, shapes: Shapes, sample: Pixels) -> Session:
         return in_int8(model, sample)
     if open_vino.bf16_obstacle():
         raise NoGain("on such a CPU, Winograd's method is as fast for a shallow network")
-    if 3 * are_flat(sample).sum() > 2 * len(sample):
-        raise NoGain("most of the images have flat areas")
+    if 3 * are_flat(sample).sum() > len(sample):
+        raise NoGain("many of the images have flat areas")
     return partial(by_flatness, in_int8(model, sample), open_bf16(path, shapes))

@@ -45,7 +45,8 @@ def windows(count: int, height: int, width: int) -> Indices:
 def gains(node: Any) -> bool:
     if node.get_type_name() != "Convolution" or list(node.input_value(1).shape)[2:] != [3, 3]:
         return False
-    count, channels, height, width = node.input_value(0).shape
+    count, inputs, height, width = node.input_value(0).shape
+    channels = min(inputs, node.output(0).shape[1])
     plain = all(node.get_attributes()[name] == [1, 1] for name in ("strides", "dilations", "pads_begin", "pads_end"))
     return plain and channels >= LEAST_CHANNELS and count * -(-height // TILE) * -(-width // TILE) >= LEAST_TILES
 
