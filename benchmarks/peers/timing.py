@@ -4,16 +4,15 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import torch
-from torch.utils.data import DataLoader, Dataset, RandomSampler
+from torch.utils.data import Dataset, RandomSampler
+
+from benchmarks.peers.loaders import loader_of
 
 
 def time_loop(dataset: Dataset[Any], step: Callable[[Any], float], batch: int, steps: int, workers: int) -> None:
     """Print images per second over the later half of the steps."""
     sampler = RandomSampler(dataset, replacement=True, num_samples=batch * (steps + 4 * workers))  # type: ignore[arg-type]
-    batches = iter(
-        DataLoader(dataset, batch, sampler=sampler, num_workers=workers, pin_memory=torch.cuda.is_available())
-    )
+    batches = iter(loader_of(dataset, batch, workers, sampler=sampler))
     for _ in range(steps // 2):
         step(next(batches))
     began = time.monotonic()

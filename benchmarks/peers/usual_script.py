@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.utils.data import DataLoader
 from torchvision import transforms
 from torchvision.datasets import ImageFolder
 
+from benchmarks.peers.loaders import loader_of
 from styleprint.images.spec import ImageSpec
 from styleprint.training.cluster import Cluster
 from styleprint.training.runs.run import Run
@@ -27,7 +27,7 @@ def folder_batches(images: str, spec: ImageSpec, workers: int, on_gpu: bool) -> 
     dataset = ImageFolder(
         images, transform, loader=lambda path: Image.open(path).convert("L" if spec.channels == 1 else "RGB")
     )
-    loader = DataLoader(dataset, batch_size(spec, on_gpu), num_workers=workers, pin_memory=on_gpu)
+    loader = loader_of(dataset, batch_size(spec, on_gpu), workers)
     return [path for path, _ in dataset.samples], (pixels for pixels, _ in loader)
 
 

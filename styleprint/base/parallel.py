@@ -4,6 +4,7 @@ import itertools
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +18,9 @@ from styleprint.base.ranks import own_place
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+# Any other start imports the main module again in each worker, which is slow, and runs a script that has no guard.
+PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
 
 
 def usable_cores() -> int:
@@ -46,7 +50,7 @@ def follow_parent() -> None:
 
 
 def map_in_processes(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-    pool = ProcessPoolExecutor(usable_cores(), initializer=follow_parent)
+    pool = ProcessPoolExecutor(usable_cores(), PROCESSES, initializer=follow_parent)
     return map_ahead(pool, work, tasks, 2 * usable_cores())
 
 

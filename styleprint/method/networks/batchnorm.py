@@ -18,6 +18,16 @@ class AnyRank(_BatchNorm):
     def _check_input_dim(self, input: Tensor) -> None:
         """Takes [N, C] and [N, C, H, W] alike."""
 
+    def track(self, mean: Tensor, variance: Tensor) -> None:
+        for running, now in ((self.running_mean, mean), (self.running_var, variance)):
+            if running is not None and self.momentum:
+                running.lerp_(now.detach(), self.momentum)
+
+    def normalised(self, values: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
+        """Of `values` [..., C]."""
+        values = (values - mean) * (variance + self.eps).rsqrt()
+        return values * self.weight + self.bias if self.affine else values
+
 
 class SplitBatchNorm(AnyRank):
     """Normalises parts of a rank's batch apart, as several GPUs would."""
@@ -30,9 +40,20 @@ class SplitBatchNorm(AnyRank):
         normalise = super().forward
         if not self.training:
             return normalise(input)
+        if torch.compiler.is_compiling() and len(input) % self.parts == 0:
+            return self.all_at_once(input)
         sizes = [(len(input) + part) // self.parts for part in reversed(range(self.parts))]
         # Not `tensor_split`, whose backward pass fills a whole batch of zeros for each part.
         return torch.cat([normalise(part) for part in input.split(sizes)])
+
+    def all_at_once(self, input: Tensor) -> Tensor:
+        """The same result as one reduction, which a compiler fuses with its neighbours as it does a plain layer's."""
+        values = input.float().movedim(1, -1)  # [..., C]
+        parts = values.reshape(self.parts, -1, self.num_features)
+        variances, means = torch.var_mean(parts, dim=1, correction=0, keepdim=True)
+        for mean, variance in zip(means, variances * parts.shape[1] / (parts.shape[1] - 1), strict=True):
+            self.track(mean[0], variance[0])
+        return self.normalised(parts, means, variances).view(values.shape).movedim(-1, 1).to(input.dtype)
 
 
 class GlobalBatchNorm(AnyRank):
@@ -50,13 +71,8 @@ class GlobalBatchNorm(AnyRank):
         moments = torch.var_mean(values.flatten(0, -2), dim=0, correction=0, keepdim=True)
         variances, means = (gather(moment).narrow(0, self.first, self.ranks) for moment in moments)
         mean, variance = means.mean(dim=0), variances.mean(dim=0) + means.var(dim=0, correction=0)
-        for running, now in ((self.running_mean, mean), (self.running_var, variance)):
-            if running is not None and self.momentum:
-                running.lerp_(now.detach(), self.momentum)
-        values = (values - mean) * (variance + self.eps).rsqrt()
-        if self.affine:
-            values = values * self.weight + self.bias
-        return values.movedim(-1, 1).to(input.dtype)
+        self.track(mean, variance)
+        return self.normalised(values, mean, variance).movedim(-1, 1).to(input.dtype)
 
 
 def replace_batchnorm(module: nn.Module, kind: Callable[..., _BatchNorm]) -> None:

@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from webdataset.filters import shuffle
 
 from styleprint.base.errors import UserError
-from styleprint.base.parallel import follow_parent
+from styleprint.base.parallel import PROCESSES, follow_parent
 from styleprint.data.catalogue import total
 from styleprint.data.labels.vocabulary import Vocabulary
 from styleprint.data.shard import Sample, Shard, read_shard
@@ -130,6 +130,7 @@ class Stream:
             batch_size=None,
             num_workers=self.reading.workers,
             worker_init_fn=start_worker,
+            multiprocessing_context=PROCESSES if self.reading.workers else None,
             pin_memory=self.device.type == "cuda",
         )
         items = iter(loader)
