@@ -7,8 +7,8 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -54,7 +54,11 @@ def map_in_processes(work: Callable[[Task], Result], tasks: Iterable[Task]) -> I
     return map_ahead(pool, work, tasks, 2 * usable_cores())
 
 
-def map_ahead(pool: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int) -> Iterator[Result]:
+def map_in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Generator[Result]:
+    return map_ahead(ThreadPoolExecutor(threads), work, tasks, threads + 2)
+
+
+def map_ahead(pool: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int) -> Generator[Result]:
     """Like `pool.map`, but it takes at most `ahead` tasks before their results are used. It closes `pool`."""
     pending: deque[Future[Result]] = deque()
     try:

@@ -55,16 +55,21 @@ class Known(ExitStack):
             file.flush()
             return np.asarray(np.memmap(file, records.dtype, "r"))
 
-    def vectors(self, digest: str | None) -> dict[str, Vectors] | None:
-        if not (self.parts and digest):
+    def place(self, digest: str) -> list[int] | None:
+        """A part and a row."""
+        if not self.parts:
             return None
         with self.turn:
             keys, places = self.index
-            key = digest[: KEY.itemsize].encode()
-            at = keys.searchsorted(key)
-            if at == len(keys) or keys[at] != key:
-                return None
-            part, row = places[at].tolist()
+        key = digest[: KEY.itemsize].encode()
+        at = keys.searchsorted(key)
+        return places[at].tolist() if at < len(keys) and keys[at] == key else None
+
+    def vectors(self, digest: str) -> dict[str, Vectors] | None:
+        if not (place := self.place(digest)):
+            return None
+        part, row = place
+        with self.turn:
             if part not in self.spilled:
                 self.spilled[part] = self.spill(part)
         records = self.spilled[part]

@@ -1,25 +1,28 @@
 """Embedding a collection: bytes that are new are embedded, what is gone is dropped, the rest is kept."""
 
 import itertools
+import math
 import time
 from collections import Counter, deque
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from styleprint.base.atomic import locked
 from styleprint.base.console import progress, say
-from styleprint.base.errors import UnreadableImage, UserError
+from styleprint.base.errors import UserError
 from styleprint.base.ownership import refuse_foreign
+from styleprint.base.parallel import map_in_threads
 from styleprint.base.ranks import own_place
 from styleprint.collection.known import Known
 from styleprint.collection.manifest import claim_output
 from styleprint.collection.parts import PARTS, part_of, pending_file
+from styleprint.collection.reading import Reader
 from styleprint.collection.sources import Entry, Lot, Source
 from styleprint.collection.update import PartUpdate
-from styleprint.images.decoding import Decoded, Fitted, chunked, decode_chunk, in_threads
+from styleprint.images.decoding import Decoded, chunked
 from styleprint.images.reader import Pixels
 from styleprint.runtime.device_jpegs import JpegsOnTrial
 from styleprint.runtime.model import Model
@@ -28,7 +31,8 @@ from styleprint.runtime.trial import CHUNKS_AHEAD, TRIAL_IMAGES, after_trial
 SAVE_SECONDS = 300
 SAVE_BYTES = 2**27
 ROW_BYTES = 1000  # of an unsaved row, beside its vectors
-DEVICE_FILE_BYTES = 2**22  # a chunk's files are held at once, so larger ones go to the ordinary reader
+WORTH_PROCESSES = 2000  # files
+GPU_CALLERS = 2  # one copies its batch while the other's runs
 
 
 def new_images(decoded: Decoded[Entry]) -> Iterator[Pixels]:
@@ -39,7 +43,8 @@ class Runner:
     def __init__(
         self, model: Model, source: Source, known: Known, spared: set[str], jpegs: JpegsOnTrial | None
     ) -> None:
-        self.model, self.source, self.known, self.spared, self.jpegs = model, source, known, spared, jpegs
+        self.model, self.source, self.known, self.spared = model, source, known, spared
+        self.reader = Reader(source, model.spec, known, jpegs)
         self.counts: Counter[str] = Counter()
         self.updates: dict[int, PartUpdate] = {}
         self.completions: deque[Collection[int]] = deque()  # one for each chunk in flight
@@ -55,51 +60,43 @@ class Runner:
             wanted = self.source.fetched(
                 entry for entry in entries if self.update(part_of(entry.file.path)).wants(entry)
             )
-            for chunk in chunked(
-                wanted, self.model.spec, self.model.style_encoder.rows, lambda entry: len(entry.data or b"")
-            ):
+            for chunk in chunked(wanted, self.model.spec, self.model.style_encoder.rows, self.reader.bytes_held):
                 self.completions.append(())
                 yield chunk
             self.completions.append(completes)
             yield []
 
-    def decode(self, chunk: Sequence[Entry]) -> Decoded[Entry]:
-        spec, read, ready = self.model.spec, self.source.read, {}
-        if self.jpegs:
-            small = [entry for entry in chunk if 0 < entry.file.size < DEVICE_FILE_BYTES]
-            with suppress(UnreadableImage):  # a file that has gone: the ordinary reader takes the chunk
-                ready = {small[place].file: image for place, image in self.jpegs.read(list(map(read, small))).items()}
-
-        def fit(entry: Entry) -> Fitted:
-            data = b"" if entry.file in ready else read(entry)
-            entry.vectors = self.known.vectors(entry.sha256)
-            if entry.vectors:
-                return np.zeros((), np.uint8)
-            return ready[entry.file] if entry.file in ready else spec.read_pieces(data)
-
-        return decode_chunk(chunk, fit, spec)
-
-    def take(self, decoded: Decoded[Entry]) -> None:
-        for entry, reason in decoded.failures:
-            self.update(part_of(entry.file.path)).fail(entry, reason)
+    def embed(self, decoded: Decoded[Entry]) -> tuple[Decoded[Entry], list[bool]]:
+        """Gives every entry its vectors, and says which were new."""
         new = [entry.vectors is None for entry in decoded.things]
-        if any(new):
-            vectors = self.model.stored_vectors(list(itertools.compress(decoded.pieces(), new)), self.known.columns)
+        if rows := list(itertools.compress(range(len(new)), new)):
+            vectors = self.model.stored_vectors(decoded.pieces(rows), self.known.columns)
             if not all(np.isfinite(values).all() for values in vectors.values()):
                 raise UserError(f"the model gave a vector that is not finite, near {decoded.things[0].file.path}")
-            for row, entry in enumerate(itertools.compress(decoded.things, new)):
-                entry.vectors = {name: values[row] for name, values in vectors.items()}
+            for place, row in enumerate(rows):
+                decoded.things[row].vectors = {name: values[place] for name, values in vectors.items()}
+        return decoded, new
+
+    def embedded(self, parts: range, count: int | None) -> Generator[tuple[Decoded[Entry], list[bool]]]:
+        on_gpu = self.model.style_encoder.device == "cuda"
+        read = self.reader.in_processes if on_gpu and (count or math.inf) >= WORTH_PROCESSES else self.reader.in_threads
+        ahead = 2 * PARTS if count and count < TRIAL_IMAGES * PARTS else CHUNKS_AHEAD  # each part ends its chunk
+        with closing(read(self.chunks(self.source.lots(parts)))) as chunks:
+            tried = after_trial(chunks, new_images, self.model.encoders(self.known.columns), ahead)
+            yield from map_in_threads(self.embed, tried, GPU_CALLERS) if on_gpu else map(self.embed, tried)
+
+    def take(self, decoded: Decoded[Entry], new: list[bool]) -> None:
+        for entry, reason in decoded.failures:
+            self.update(part_of(entry.file.path)).fail(entry, reason)
         for entry, embedded in zip(decoded.things, new, strict=True):
             self.update(part_of(entry.file.path)).add(entry, embedded)
             self.unsaved_bytes += ROW_BYTES + sum(vector.nbytes for vector in (entry.vectors or {}).values())
 
     def run(self, parts: range) -> None:
         count = self.source.count(parts)
-        ahead = 2 * PARTS if count and count < TRIAL_IMAGES * PARTS else CHUNKS_AHEAD  # each part ends its chunk
-        with progress("embedding", count) as bar:
-            chunks = in_threads(self.decode, self.chunks(self.source.lots(parts)), self.source.mean_size)
-            for decoded in after_trial(chunks, new_images, self.model.encoders(self.known.columns), ahead):
-                self.take(decoded)
+        with progress("embedding", count) as bar, closing(self.embedded(parts, count)) as chunks:
+            for decoded, new in chunks:
+                self.take(decoded, new)
                 for part in self.completions.popleft():
                     self.update(part).save(complete=True)
                     del self.updates[part]

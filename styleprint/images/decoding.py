@@ -1,21 +1,21 @@
 """Decoding images in threads while the network runs. The decoders release the GIL."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from styleprint.base.errors import UnreadableImage
-from styleprint.base.parallel import map_ahead, usable_cores
+from styleprint.base.parallel import map_in_threads, usable_cores
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
+from styleprint.images.words import Pieces
 
 Thing = TypeVar("Thing")
 Fitted: TypeAlias = Pixels | list[Pixels]  # one input, or an image's pieces
 
 CHUNK_PIXELS = 2**19
-CHUNK_BYTES = 2**24
+CHUNK_BYTES = 2**25
 MAX_THREADS = 16
 TINY_FILE = 4096  # bytes; such a file's time goes to Python, where threads only get in each other's way
 
@@ -26,8 +26,12 @@ class Decoded(NamedTuple, Generic[Thing]):
     failures: list[tuple[Thing, str]]
     words: dict[int, list[Pixels]]  # all the letters of those rows that have several
 
-    def pieces(self) -> list[Sequence[Pixels]]:
-        return [self.words.get(row) or (image,) for row, image in enumerate(self.images)]
+    def pieces(self, rows: Sequence[int] | None = None) -> Pieces:
+        """Of all rows, or of some, in their order."""
+        rows = range(len(self.images)) if rows is None else rows
+        if self.words:
+            return [self.words.get(row) or (self.images[row],) for row in rows]
+        return (self.images if len(rows) == len(self.images) else self.images[rows])[:, None]
 
 
 def chunked(
@@ -65,9 +69,9 @@ def decode_chunk(things: Sequence[Thing], fit: Callable[[Thing], Fitted], spec: 
 
 def in_threads(
     decode: Callable[[Sequence[Thing]], Decoded[Thing]], chunks: Iterable[Sequence[Thing]], mean_size: float | None
-) -> Iterator[Decoded[Thing]]:
+) -> Generator[Decoded[Thing]]:
     threads = 1 if mean_size is not None and mean_size < TINY_FILE else min(usable_cores(), MAX_THREADS)
-    return map_ahead(ThreadPoolExecutor(threads), decode, chunks, threads + 2)
+    return map_in_threads(decode, chunks, threads)
 
 
 def decode_ahead(

@@ -7,11 +7,15 @@ import numpy as np
 from styleprint.base.arrays import Vectors
 from styleprint.images.reader import Pixels
 
+Pieces = Sequence[Sequence[Pixels]] | Pixels  # of each image; an array is [N, 1, S, S, C]
+
 SAME_LENGTH = 0.01
 
 
-def pooled(graph: Callable[[Pixels], Vectors], pieces: Sequence[Sequence[Pixels]]) -> Vectors:
+def pooled(graph: Callable[[Pixels], Vectors], pieces: Pieces) -> Vectors:
     """A row for each image: the mean of what `graph` gives for its pieces."""
+    if isinstance(pieces, np.ndarray):
+        return graph(pieces[:, 0])
     vectors = graph(np.array([piece for own in pieces for piece in own]))
     if len(vectors) == len(pieces):
         return vectors

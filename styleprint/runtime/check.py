@@ -12,7 +12,7 @@ import numpy as np
 
 from styleprint.base.errors import one_line
 from styleprint.images.reader import Pixels, encode
-from styleprint.runtime.device_jpegs import DeviceJpegs, dali_obstacle
+from styleprint.runtime.device_jpegs import DeviceJpegs, dali_obstacle, for_the_device
 from styleprint.runtime.engines import rewritten, table
 from styleprint.runtime.engines.engine import Engine, NoGain, Place, Unusable
 from styleprint.runtime.fidelity import fidelity
@@ -85,10 +85,11 @@ def engine_speed(engine: Engine, plain: Graph, images: Pixels) -> float:
 
 def decoding_speed(model: Model, device: DeviceJpegs) -> float:
     files = [encode(picture, "JPEG", quality=90) for picture in made_up_pictures(2 * TRIAL_IMAGES, 360)]
-    both = np.stack(list(map(model.spec.read, files))), np.stack(list(device.read(files).values()))
+    jpegs = [jpeg for file in files if (jpeg := for_the_device(file, model.spec))]
+    both = np.stack(list(map(model.spec.read, files))), np.stack(device.read(jpegs))
     if not (measured := fidelity(*(model.style_encoder(image=images) for images in both))).passed:
         raise Unusable(str(measured))
-    return images_per_second(partial(device.read, files), len(files))
+    return images_per_second(partial(device.read, jpegs), len(files))
 
 
 def check_embedding() -> Iterator[Checked]:

@@ -2,9 +2,10 @@
 
 import io
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
-from typing import Any
+from queue import LifoQueue
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -12,6 +13,7 @@ from PIL import Image
 from styleprint.base.arrays import Vectors
 from styleprint.base.console import say
 from styleprint.base.errors import UserError, one_line
+from styleprint.base.parallel import batched
 from styleprint.images.formats.colour import to_srgb
 from styleprint.images.formats.orientation import turn_of
 from styleprint.images.reader import Pixels
@@ -23,7 +25,9 @@ from styleprint.runtime.model import Model
 from styleprint.runtime.trial import TRIAL_IMAGES, name_of
 
 MAX_PIXELS = 2**24  # a whole batch is held on the device at full size
+MAX_BYTES = 2**22  # and a chunk's files in memory
 BATCH = 64
+PIPELINES = 4
 HOST_THREADS = 4
 HALVINGS = 2
 MOST_FAILURES = 3  # batches in a row. One bad file fails its batch, so one failure says nothing of the device.
@@ -43,6 +47,17 @@ def plain_size(data: bytes) -> tuple[int, int] | None:
     return (image.height, image.width) if turn_of(image) is None and plain and small else None
 
 
+class Jpeg(NamedTuple):
+    data: bytes
+    place: list[list[float]]  # as `placement` gives it
+
+
+def for_the_device(data: bytes, spec: ImageSpec) -> Jpeg | None:
+    """None for a file that the ordinary reader must take."""
+    size = plain_size(data) if len(data) < MAX_BYTES else None
+    return Jpeg(data, placement(spec, size).tolist()) if size and min(size) >= spec.size else None
+
+
 def placement(spec: ImageSpec, size: tuple[int, int]) -> Vectors:
     """[3, 2]: the corners of the part of an image that is kept, and the size that it is given."""
     whole = np.array(size)
@@ -60,8 +75,9 @@ class DeviceJpegs:
 
     def __init__(self, spec: ImageSpec, device: Place) -> None:
         self.spec, self.on_gpu = spec, device == "cuda"
-        self.turn = threading.Lock()
-        self.pipeline: Any = None
+        self.pipelines: LifoQueue[Any] = LifoQueue()  # each is built when it is first needed
+        for _ in range(PIPELINES):
+            self.pipelines.put(None)
 
     def build(self) -> Any:
         from nvidia.dali import Pipeline, fn, types
@@ -81,20 +97,21 @@ class DeviceJpegs:
         pipeline.build()
         return pipeline
 
-    def read(self, files: list[bytes]) -> dict[int, Pixels]:
-        """The fitted images of those files that it can read correctly, by their place in `files`."""
-        sizes = {place: size for place, data in enumerate(files) if (size := plain_size(data))}
-        shrinking = [place for place, size in sizes.items() if min(size) >= self.spec.size]
-        images: dict[int, Pixels] = {}
-        for start in range(0, len(shrinking), BATCH):
-            places = shrinking[start : start + BATCH]
-            jpegs = [np.frombuffer(files[place], np.uint8) for place in places]
-            with self.turn:
-                pipeline, self.pipeline = self.pipeline or self.build(), None  # one that fails is of no more use
-                (batch,) = pipeline.run(jpegs=jpegs, places=[placement(self.spec, sizes[place]) for place in places])
-                resized, self.pipeline = [np.array(image) for image in batch.as_cpu()], pipeline
-            images |= zip(places, map(self.spec.fitted, resized), strict=True)
+    def resized(self, jpegs: Sequence[Jpeg]) -> list[Pixels]:
+        files, places = zip(*jpegs, strict=True)
+        pipeline, sound = self.pipelines.get(), None  # one that fails is of no more use
+        try:
+            pipeline = pipeline or self.build()
+            (batch,) = pipeline.run(
+                jpegs=[np.frombuffer(file, np.uint8) for file in files], places=np.array(places, np.float32)
+            )
+            images, sound = [np.array(image) for image in batch.as_cpu()], pipeline
+        finally:
+            self.pipelines.put(sound)
         return images
+
+    def read(self, jpegs: Sequence[Jpeg]) -> list[Pixels]:
+        return [self.spec.fitted(image) for batch in batched(jpegs, BATCH) for image in self.resized(batch)]
 
 
 class JpegsOnTrial:
@@ -106,28 +123,33 @@ class JpegsOnTrial:
         self.proven, self.failures = False, 0
         self.turn = threading.Lock()
 
-    def read(self, files: list[bytes]) -> dict[int, Pixels]:
-        if self.failures >= MOST_FAILURES:
-            return {}
+    @property
+    def is_in_use(self) -> bool:
+        return self.failures < MOST_FAILURES
+
+    def read(self, jpegs: Sequence[Jpeg]) -> list[Pixels]:
+        """All of them, or none."""
         try:
-            images = self.device.read(files)
-            if not self.proven:
-                self.compare([(self.device.spec.read(files[place]), image) for place, image in images.items()])
+            images = self.device.read(jpegs) if self.is_in_use else []
+            with self.turn:
+                if self.is_in_use and not self.proven:
+                    self.compare(jpegs[:BATCH], images[:BATCH])
+                if self.is_in_use:
+                    self.failures = 0
         except Exception as error:  # DALI raises many kinds
             self.fail(error)
-            return {}
-        if images and self.failures < MOST_FAILURES:
-            self.failures = 0
-        return images if self.proven else {}
+            return []
+        return images if self.proven else []
 
-    def compare(self, pairs: list[tuple[Pixels, Pixels]]) -> None:
-        with self.turn:
-            self.pairs |= {name_of(pair[0]): pair for pair in pairs}
-            if len(self.pairs) >= TRIAL_IMAGES and not self.proven:
-                measured = fidelity(*(self.encode(np.stack(side)) for side in zip(*self.pairs.values(), strict=True)))
-                if not measured.passed:
-                    raise Unusable(str(measured))
-                self.proven, self.pairs = True, {}
+    def compare(self, jpegs: Sequence[Jpeg], images: list[Pixels]) -> None:
+        for jpeg, image in zip(jpegs, images, strict=True):
+            ordinary = self.device.spec.read(jpeg.data)
+            self.pairs[name_of(ordinary)] = ordinary, image
+        if len(self.pairs) >= TRIAL_IMAGES:
+            measured = fidelity(*(self.encode(np.stack(side)) for side in zip(*self.pairs.values(), strict=True)))
+            if not measured.passed:
+                raise Unusable(str(measured))
+            self.proven, self.pairs = True, {}
 
     def fail(self, error: Exception) -> None:
         with self.turn:

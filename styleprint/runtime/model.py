@@ -1,6 +1,6 @@
 """A model folder: its graphs, run on arrays of any length."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from styleprint.base.ownership import MODEL_RECORD, own_record
 from styleprint.data.labels.vocabulary import Vocabulary
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
-from styleprint.images.words import pooled
+from styleprint.images.words import Pieces, pooled
 from styleprint.runtime.engines.table import HALF
 from styleprint.runtime.general.folder import GENERAL, general_folder
 from styleprint.runtime.sessions import Device, Graph, open_graph
@@ -100,7 +100,7 @@ class Model:
         """z_SI as embeddings store it: centred, in at most 128 dimensions, and of unit length."""
         return unit(contents @ self.content_axes[:-1] + self.content_axes[-1])
 
-    def stored_vectors(self, pieces: Sequence[Sequence[Pixels]], names: Container[str]) -> dict[str, Vectors]:
+    def stored_vectors(self, pieces: Pieces, names: Container[str]) -> dict[str, Vectors]:
         """The `style` and the `content` of images, from their pieces, as embeddings hold them."""
         graphs = {"style": self.styles, "content": lambda images: self.short_contents(self.contents(images))}
         return {name: pooled(graph, pieces) for name, graph in graphs.items() if name in names}

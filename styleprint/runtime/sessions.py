@@ -32,9 +32,10 @@ class Graph:
     def __call__(self, **inputs: Any) -> Any:
         count, done, parts = len(next(iter(inputs.values()))), 0, []
         while done < count:
-            rows = min(count - done, self.rows)
+            size = self.rows
+            rows = min(count - done, size)
             batch = {name: np.ascontiguousarray(array[done : done + rows]) for name, array in inputs.items()}
-            if self.engine.padded and (size := 1 << (rows - 1).bit_length()) > rows:
+            if self.engine.padded and rows < size:
                 batch = {name: np.resize(array, (size, *array.shape[1:])) for name, array in batch.items()}
             try:
                 parts.append(self.session(batch)[:rows])
@@ -42,11 +43,11 @@ class Graph:
             except Exception as error:  # the engines' errors have no base class of their own
                 if not OUT_OF_MEMORY.search(str(error)):
                     raise
-                if rows == 1:
+                if (tried := size if self.engine.padded else rows) == 1:
                     raise UserError(
                         f"{self.engine.name} ran out of memory. Free some, or use another --device."
                     ) from None
-                self.rows = 1 << (rows - 1).bit_length() - 1
+                self.rows = 1 << (tried - 1).bit_length() - 1
         return np.concatenate(parts)
 
 

@@ -16,6 +16,7 @@ import pytest
 from styleprint.base.errors import UserError
 from styleprint.collection import runner
 from styleprint.collection.parts import part_file, part_of
+from styleprint.collection.reading import Reader
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource, ListSource, ShardSource
 from styleprint.collection.stored import Collection
@@ -63,11 +64,11 @@ def assert_each_row_is_its_file(model, images, out):
 
 def in_chunks_of_four(model, monkeypatch):
     """Returns a list that fills with the paths of each chunk that is decoded."""
-    chunks, decode = [], runner.Runner.decode
+    chunks, decode = [], Reader.decode
     monkeypatch.setattr(model.style_encoder, "rows", 4)
     monkeypatch.setattr("styleprint.images.decoding.CHUNK_PIXELS", 1)
     monkeypatch.setattr(
-        runner.Runner, "decode", lambda self, chunk: chunks.append([e.file.path for e in chunk]) or decode(self, chunk)
+        Reader, "decode", lambda self, chunk: chunks.append([e.file.path for e in chunk]) or decode(self, chunk)
     )
     return chunks
 

@@ -25,5 +25,6 @@ def pretend_gpu(card, monkeypatch):
         ]
         monkeypatch.setattr(table, "ENGINES", engines)
 
+    monkeypatch.setattr(table, "CUDA_PIXELS", 2**18)
     pretend()
     return pretend

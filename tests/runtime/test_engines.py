@@ -334,7 +334,7 @@ def test_batches_are_padded_and_shrink_when_the_card_is_full(pretend_gpu, files)
 
     pretend_gpu(small_card)
     found = StyleModel.load("general", "cuda").embed(files[:11])
-    assert sizes == [2, 16, 8, 4, 4, 4]
+    assert sizes == [16, 8, 4, 4, 4, 4]
     assert np.allclose(found, StyleModel.load("general", "cpu").embed(files[:11]), atol=1e-5)
 
 

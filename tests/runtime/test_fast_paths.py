@@ -1,16 +1,28 @@
 """The paths that a GPU takes, as far as a CPU can run them."""
 
 import itertools
+import math
+import multiprocessing
+import os
+import shutil
+import signal
+from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
+from styleprint.base.errors import UserError
+from styleprint.collection import runner
+from styleprint.collection.parts import as_vectors
+from styleprint.collection.reading import Reader
 from styleprint.collection.runner import embed_collection
-from styleprint.collection.sources import FolderSource
+from styleprint.collection.sources import FolderSource, ShardSource, open_images
 from styleprint.images.pictures import read_pictures
 from styleprint.images.spec import ImageSpec
-from styleprint.runtime.device_jpegs import MOST_FAILURES, DeviceJpegs, JpegsOnTrial, plain_size
+from styleprint.images.words import pooled
+from styleprint.runtime.device_jpegs import MOST_FAILURES, DeviceJpegs, Jpeg, JpegsOnTrial, for_the_device, plain_size
 from styleprint.runtime.engines import table
 from styleprint.runtime.fidelity import fidelity
 from styleprint.runtime.model import Model
@@ -54,34 +66,82 @@ def test_only_plain_jpegs_may_be_decoded_on_the_device():
 def test_the_device_pipeline_gives_nearly_the_ordinary_readers_pixels(fit, channels):
     pytest.importorskip("nvidia.dali", reason="needs the gpu-decode extra")
     spec = ImageSpec(size=32, channels=channels, fit=fit)
-    ((place, image),) = DeviceJpegs(spec, "cpu").read(jpegs()[::-1]).items()
-    assert place == 4 and np.abs(image.astype(int) - spec.read(jpegs()[0])).mean() < 2
-
-
-def test_files_that_the_device_leaves_go_to_the_ordinary_reader(model, tmp_path):
-    class Device:
-        def read(self, files):
-            return {place: model.spec.read(data) for place, data in enumerate(files) if plain_size(data)}
-
-    for number, data in enumerate(jpegs()):
-        write(tmp_path / "images" / f"{number}.jpg", data)
-    counts = embed_collection(model, FolderSource(tmp_path / "images"), tmp_path / "out", jpegs=Device())
-    assert counts == {"embedded": 4, "failed": 1}
+    plain, *others = (for_the_device(data, spec) for data in jpegs())
+    (image,) = DeviceJpegs(spec, "cpu").read([plain])
+    assert not any(others) and np.abs(image.astype(int) - spec.read(jpegs()[0])).mean() < 2
 
 
 class PretendDevice:
-    spec = ImageSpec(size=4, channels=1)
+    def __init__(self, change, spec):
+        self.change, self.spec = change, spec
 
-    def __init__(self, change):
-        self.change = change
+    def read(self, jpegs):
+        return [self.change(self.spec.read(jpeg.data)) for jpeg in jpegs]
 
-    def read(self, files):
-        return {place: self.change(self.spec.read(data)) for place, data in enumerate(files)}
+
+@pytest.fixture(params=["threads", "processes"])
+def on_gpu(request, model_folder, pretend_gpu, monkeypatch):
+    monkeypatch.setattr(runner, "WORTH_PROCESSES", 1 if request.param == "processes" else math.inf)
+    return Model(model_folder, "cuda")
+
+
+def styles_in(out):
+    table = pq.read_table(out).sort_by("path")
+    return dict(zip(table["path"].to_pylist(), as_vectors(table["style"]), strict=True))
+
+
+@pytest.mark.parametrize("works", [True, False])
+def test_files_that_the_device_leaves_go_to_the_ordinary_reader(works, on_gpu, model, tmp_path):
+    device = JpegsOnTrial(PretendDevice(np.invert if works else lambda _: [][0], model.spec), None)
+    device.proven = True
+    for number, data in enumerate(jpegs()):
+        write(tmp_path / "images" / f"{number}.jpg", data)
+    counts = embed_collection(on_gpu, FolderSource(tmp_path / "images"), tmp_path / "out", jpegs=device)
+    assert counts == {"embedded": 4, "failed": 1}
+    pieces = [model.spec.read_pieces(jpegs()[number]) for number in (0, 1, 2, 4)]
+    pieces[0] = [~pieces[0][0]] if works else pieces[0]
+    expected = pooled(lambda images: model.style_encoder(image=images), pieces)
+    assert np.allclose(list(styles_in(tmp_path / "out").values()), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["folder", "zip", "shards"])
+def test_a_gpu_gives_each_path_the_cpus_vector(kind, on_gpu, model, shapes, shape_shards, tmp_path):
+    place = Path(shutil.make_archive(tmp_path / "shapes", "zip", shapes)) if kind == "zip" else shapes
+    on_gpu.fastest_style_encoder.candidates = []
+    for name, each in (("gpu", on_gpu), ("cpu", model)):
+        embed_collection(
+            each, ShardSource(str(shape_shards)) if kind == "shards" else open_images(place), tmp_path / name
+        )
+    found, expected = styles_in(tmp_path / "gpu"), styles_in(tmp_path / "cpu")
+    assert list(found) == list(expected) and len(found) == 240
+    assert np.allclose(list(found.values()), list(expected.values()), atol=1e-4)
+    assert not multiprocessing.active_children()
+
+
+def test_a_gpu_does_not_embed_renamed_files_again(on_gpu, shapes, tmp_path):
+    images = shutil.copytree(shapes, tmp_path / "images")
+    embed_collection(on_gpu, FolderSource(images), tmp_path / "out")
+    before = styles_in(tmp_path / "out")
+    (images / "arc").rename(images / "bow")
+    counts = embed_collection(on_gpu, FolderSource(images), tmp_path / "out")
+    assert counts["renamed or copied"] == 60 and not counts["embedded"]
+    after = styles_in(tmp_path / "out")
+    assert all(np.array_equal(after[path.replace("arc/", "bow/")], style) for path, style in before.items())
+
+
+def test_a_decoding_process_that_is_killed_ends_the_job_with_a_message(
+    model_folder, pretend_gpu, shapes, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(runner, "WORTH_PROCESSES", 1)
+    monkeypatch.setattr(Reader, "decode_some", lambda *_: os.kill(os.getpid(), signal.SIGKILL))
+    with pytest.raises(UserError, match="a worker was killed"):
+        embed_collection(Model(model_folder, "cuda"), FolderSource(shapes), tmp_path)
 
 
 def on_trial(change):
-    files = [encoded(noise(seed, 4, 4)) for seed in range(20 * (MOST_FAILURES + 1))]
-    decoder = JpegsOnTrial(PretendDevice(change), lambda images: images.reshape(len(images), -1).astype(np.float32))
+    files = [Jpeg(encoded(noise(seed, 4, 4)), []) for seed in range(20 * (MOST_FAILURES + 1))]
+    device = PretendDevice(change, ImageSpec(size=4, channels=1))
+    decoder = JpegsOnTrial(device, lambda images: images.reshape(len(images), -1).astype(np.float32))
     return [len(decoder.read(files[start : start + 20])) for start in range(0, len(files), 20)]
 
 

@@ -23,7 +23,7 @@ class Engine(NamedTuple):
     obstacle: Callable[[], str | None]  # why this machine cannot have it
     open: Callable[..., Session]  # from a path and `Shapes`
     rows: Callable[[int], int]  # for one call, of images with this many pixels
-    padded: bool = False  # each new shape starts a search for kernels, so short batches become a power of two
+    padded: bool = False  # each change of shape starts a search for kernels, so short batches are filled up
     calibrated: bool = False  # `open` also takes a `sample` of the images
     suffix: str = ".onnx"  # of the file that it runs
     advice: Callable[[], str] = str  # for when it fails

@@ -35,18 +35,6 @@ def general_graph(folder: Path) -> ImageToCode:
     return ImageToCode(Descriptor(pretrained_textures(), [Fusion(**as_tensors(general_fusion(folder)))]))
 
 
-def halved_by_casts(model: onnx.ModelProto) -> onnx.ModelProto:
-    """The fp16 graph, on the same file of fp32 tensors. They pass through nodes, so that they are cast on loading."""
-    model = onnx.load_from_string(model.SerializeToString())
-    nodes, external = list(model.graph.node), [tensor for tensor in model.graph.initializer if tensor.external_data]
-    del model.graph.node[:]
-    for tensor in external:
-        name, tensor.name = tensor.name, f"{tensor.name}.stored"
-        model.graph.node.append(onnx.helper.make_node("Identity", [tensor.name], [name], f"{name}.read"))
-    model.graph.node.extend(nodes)
-    return halved(model)
-
-
 def write_general(fusion: Fusion, folder: Path) -> None:
     np.savez_compressed(
         folder / FUSION, **{name: tensor.half().numpy() for name, tensor in fusion.state_dict().items()}
@@ -60,7 +48,7 @@ def write_general(fusion: Fusion, folder: Path) -> None:
             set_external_data(tensor, EXTERNAL, offsets[tensor.raw_data], len(tensor.raw_data))
             tensor.ClearField("raw_data")
     (folder / GRAPH).write_bytes(model.SerializeToString())
-    (folder / HALF_GRAPH).write_bytes(halved_by_casts(model).SerializeToString())
+    (folder / HALF_GRAPH).write_bytes(halved(model).SerializeToString())
     digest = hashlib.sha256(b"".join([(folder / GRAPH).read_bytes(), *offsets])).hexdigest()
     about = {"identity": f"general-{digest[:16]}", "image": asdict(SPEC), "style_dim": fusion.width, "content_dim": 0}
     write_record(
