@@ -1,8 +1,8 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
-# For the report's scripts and styles. It needs npm.
-BIOME ?= npx --yes @biomejs/biome@2.3.11
+# For the report's scripts and styles. It needs Node.js.
+BIOME ?= npx --yes @biomejs/biome@2.6.13
 
 .PHONY: setup demo test lint
 

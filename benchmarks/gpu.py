@@ -3,10 +3,11 @@
 With no GPU it rehearses: the same programs run on the CPU, at tiny sizes, and the figures mean nothing.
 """
 
-from functools import partial
+from functools import cache, partial
 
 import torch
 
+from benchmarks.inputs.workspace import Workspace
 from benchmarks.jobs.comparison import Row, compare
 from benchmarks.jobs.embed_speed import Embedding
 from benchmarks.jobs.train_speed import Training
@@ -16,15 +17,23 @@ from styleprint.runtime.device_jpegs import dali_obstacle
 from styleprint.training.hardware import training_gpus
 
 WORKERS = [usable_cores() - 1]
+PEER_STEPS = {224: 120, 128: 120, 32: 240}  # by the side; the first half empties what the loader has read ahead
+
+
+@cache
+def peer_speed(work: Training, space: Workspace) -> float:
+    """Two rows share one."""
+    return work.peer(space, WORKERS)
 
 
 def training(work: Training, *options: str) -> Row:
     """A run of real length compiles by default."""
-    work, compiled = (work, "true") if training_gpus() else (work._replace(side=32, steps=4, batch=8), "false")
+    if training_gpus():
+        compiled, briefer = "true", work._replace(steps=PEER_STEPS[work.side])
+    else:
+        compiled, work = "false", (briefer := work._replace(side=32, steps=4, batch=8))
     peer = "lightly" if work.stage == "contrastive" else "the plain loop"
-    return Row(
-        lambda space: work.ours(space, f"--compile={compiled}", *options), {peer: partial(work.peer, workers=WORKERS)}
-    )
+    return Row(lambda space: work.ours(space, f"--compile={compiled}", *options), {peer: partial(peer_speed, briefer)})
 
 
 def embedding(work: Embedding, *options: str) -> Row:
@@ -40,12 +49,12 @@ def rows() -> dict[str, Row]:
     resnet50 = Embedding("paper/imagenette", "imagenet", 50_000)
     decoding = {} if dali_obstacle() else {"embed-resnet50-gpu-decode": embedding(resnet50, "--gpu-decode")}
     return {
-        "moco-resnet50-224": training(Training("contrastive", "resnet50", 224, 200)),
-        "moco-resnet50-224-streaming": training(Training("contrastive", "resnet50", 224, 200), "--memory_mb=0"),
-        "moco-resnet18-128": training(Training("contrastive", "resnet18", 128, 200)),
-        "moco-resnet18-32": training(Training("contrastive", "resnet18", 32, 400)),
-        "cvae-resnet50-224": training(Training("cvae", "resnet50", 224, 200)),
-        "cvae-resnet18-32": training(Training("cvae", "resnet18", 32, 400)),
+        "moco-resnet50-224": training(Training("contrastive", "resnet50", 224, 120)),
+        "moco-resnet50-224-streaming": training(Training("contrastive", "resnet50", 224, 120), "--memory_mb=0"),
+        "moco-resnet18-128": training(Training("contrastive", "resnet18", 128, 400)),
+        "moco-resnet18-32": training(Training("contrastive", "resnet18", 32, 1000)),
+        "cvae-resnet50-224": training(Training("cvae", "resnet50", 224, 120)),
+        "cvae-resnet18-32": training(Training("cvae", "resnet18", 32, 1000)),
         "embed-resnet50": embedding(resnet50),
         **decoding,
         "embed-photos": embedding(Embedding("photos", "imagenet", 50_000)),

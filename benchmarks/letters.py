@@ -30,7 +30,7 @@ from styleprint.images.reader import encode
 QUERIES = 400
 EVERY = 13  # writers
 
-Draw = Callable[[str], Image.Image]  # a character of one face, white on black
+type Draw = Callable[[str], Image.Image]  # a character of one face, white on black
 
 
 def enlarged(glyph: Image.Image, times: float = 4) -> Image.Image:

@@ -13,7 +13,7 @@ from styleprint.method.objectives.simclr import nt_xent
 from styleprint.method.objectives.simsiam import negative_cosine
 from styleprint.method.objectives.vicreg import vicreg
 
-Loss = Callable[[Tensor, Tensor], Tensor]
+type Loss = Callable[[Tensor, Tensor], Tensor]
 
 
 def main() -> None:

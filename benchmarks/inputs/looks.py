@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter
 
-Table = dict[str, Callable[[Any, np.random.Generator], Any]]
+type Table = dict[str, Callable[[Any, np.random.Generator], Any]]
 
 Y, X = np.mgrid[-1:1:128j, -1:1:128j][..., None]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from benchmarks.inputs.workspace import Workspace, print_table
 
-Measure = Callable[[Workspace], float]
+type Measure = Callable[[Workspace], float]
 
 
 class Row(NamedTuple):

@@ -46,7 +46,10 @@ class Training(NamedTuple):
         stage, shards = self.stage, space.folder / "shards" / f"imagenette-{self.side}"
         timed("shards.pack", "--images", imagenette_at(space, self.side), "--out", shards)
         with tempfile.TemporaryDirectory() as run:
-            timed(f"train.{stage}", "--config=imagenet", "--shards", shards, "--run", run, *self.overrides(), *options)
+            given = "--config=imagenet", "--shards", shards, "--run", run, *self.overrides()
+            if stage == "cvae":  # its one step is not worth compiling
+                timed("train.contrastive", *given)
+            timed(f"train.{stage}", *given, *options)
             log = EventAccumulator(f"{run}/tensorboard/{stage}").Reload()
             return harmonic_mean([event.value for event in log.Scalars(f"{stage}/images_per_second")][2:])
 

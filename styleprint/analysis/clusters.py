@@ -54,7 +54,7 @@ def fitted_centres(vectors: Vectors, counts: Sequence[int], seed: int = 0) -> It
 def best_overlaps(first: Indices, second: Indices, count: int) -> Vectors:
     shared = np.bincount(first * count + second, minlength=count * count).reshape(count, count)
     either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
-    overlaps: Vectors = (shared / np.maximum(either, 1)).max(axis=1)
+    overlaps: Vectors = (shared / np.maximum(either, 1)).max(axis=1).astype(np.float32)
     return overlaps
 
 

@@ -1,15 +1,14 @@
 """The paper's four kinds of figure, as plain functions on arrays, for TensorBoard and model folders alike."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
 from styleprint.base.arrays import Indices, Vectors
 from styleprint.images.reader import Pixels
 
-Decode: TypeAlias = Callable[[Vectors, Vectors], Pixels]  # style [N, Z], content [N, D] -> images [N, S, S, C]
-Colour: TypeAlias = tuple[int, int, int]
+type Decode = Callable[[Vectors, Vectors], Pixels]  # style [N, Z], content [N, D] -> images [N, S, S, C]
+type Colour = tuple[int, int, int]
 
 GROUND: Colour = (128, 128, 128)
 CONTENT: Colour = (220, 50, 47)

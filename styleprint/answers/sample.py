@@ -1,7 +1,7 @@
 """The rows that an answer rests on: only those whose images are still what was embedded."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +18,6 @@ from styleprint.images.spec import ImageSpec
 # Traits are measured alike whatever the model reads, so that the words are about the files.
 MEASURED = ImageSpec(size=128, channels=3, fit="stretch", ground="visible")
 
-Answer = TypeVar("Answer")
-
 
 class Rows(NamedTuple):
     paths: list[str]
@@ -29,7 +27,7 @@ class Rows(NamedTuple):
     whole: bool  # or there are other rows
 
 
-class Draft(NamedTuple, Generic[Answer]):
+class Draft[Answer](NamedTuple):
     """An answer that has read no image yet, so that several can share one pass over shards."""
 
     to_measure: list[str]
@@ -102,7 +100,7 @@ class Current:
         known = [self.measured[path] for path in paths if path in self.measured]
         return np.array(known, np.float32).reshape(-1, len(TRAITS))
 
-    def finish(self, draft: Draft[Answer]) -> Answer:
+    def finish[Answer](self, draft: Draft[Answer]) -> Answer:
         self.measure(draft.to_measure)
         return draft.answer()
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 from PIL import Image
@@ -17,12 +17,12 @@ from styleprint.base.errors import UnreadableImage, UserError
 from styleprint.images.ground import Ground, on_ground
 from styleprint.images.reader import Pixels, as_shown
 
-Place: TypeAlias = str | os.PathLike[str]
-ImageLike: TypeAlias = Place | bytes | IO[bytes] | Mapping[str, Any] | Image.Image | Pixels
+type Place = str | os.PathLike[str]
+type ImageLike = Place | bytes | IO[bytes] | Mapping[str, Any] | Image.Image | Pixels
 """A file's path, its bytes, or the open file; a Hugging Face dict of `bytes` and `path`; a PIL image; or a uint8 array
 [H, W], [H, W, 1], [H, W, 3] (RGB) or [H, W, 4] (RGBA)."""
-Images: TypeAlias = Iterable[ImageLike] | ImageLike
-LabelsLike: TypeAlias = Place | Mapping[Any, Any] | Any
+type Images = Iterable[ImageLike] | ImageLike
+type LabelsLike = Place | Mapping[Any, Any] | Any
 """A CSV file, a dict from path to value, or a pandas or Arrow table with a path column."""
 
 IMAGE_COLUMNS = ("image", "path")

@@ -1,17 +1,15 @@
 """Names for the arrays that pass between modules."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-Vectors: TypeAlias = NDArray[np.float32]  # [N, D]
-Indices: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
+type Vectors = NDArray[np.float32]  # [N, D]
+type Indices = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
 
 
 def unit(vectors: Vectors) -> Vectors:
-    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    scaled: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
     return scaled
 
 

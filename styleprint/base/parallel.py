@@ -1,6 +1,5 @@
 """Ordered parallel work with a bounded number of results in flight."""
 
-import itertools
 import multiprocessing
 import os
 import signal
@@ -11,13 +10,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from styleprint.base.errors import UserError
 from styleprint.base.ranks import own_place
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # Any other start imports the main module again in each worker, which is slow, and runs a script that has no guard.
 PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
@@ -32,11 +27,6 @@ def usable_cores() -> int:
     return max(1, cores // own_place().local_world)
 
 
-def batched(tasks: Iterable[Task], count: int) -> Iterator[list[Task]]:
-    rest = iter(tasks)
-    return iter(lambda: list(itertools.islice(rest, count)), [])
-
-
 def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and die with it: an orphan would write beside the job that resumes its work."""
 
@@ -49,16 +39,20 @@ def follow_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def map_in_processes(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+def map_in_processes[Task, Result](work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
     pool = ProcessPoolExecutor(usable_cores(), PROCESSES, initializer=follow_parent)
     return map_ahead(pool, work, tasks, 2 * usable_cores())
 
 
-def map_in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Generator[Result]:
+def map_in_threads[Task, Result](
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
+) -> Generator[Result]:
     return map_ahead(ThreadPoolExecutor(threads), work, tasks, threads + 2)
 
 
-def map_ahead(pool: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int) -> Generator[Result]:
+def map_ahead[Task, Result](
+    pool: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int
+) -> Generator[Result]:
     """Like `pool.map`, but it takes at most `ahead` tasks before their results are used. It closes `pool`."""
     pending: deque[Future[Result]] = deque()
     try:

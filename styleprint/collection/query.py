@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from styleprint.images.listing import as_text
 from styleprint.images.outline import outline_of
 from styleprint.images.reader import Pixels, decode, read_file
 
-Asked: TypeAlias = Path | bytes | Pixels  # a path is a file, or else a row
+type Asked = Path | bytes | Pixels  # a path is a file, or else a row
 
 
 class Query(NamedTuple):

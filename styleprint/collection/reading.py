@@ -16,7 +16,7 @@ MOST_PROCESSES = 32
 SPARE_THREADS = 4  # so that the processes have work while a thread waits for the GPU, or for the GIL
 LEFT = np.zeros((), np.uint8)  # in the place of an image that was not decoded
 
-Left = dict[str, Jpeg | None]  # by digest: the files for the device, and None for those whose vectors are known
+type Left = dict[str, Jpeg | None]  # by digest: the files for the device, and None for those whose vectors are known
 
 
 class Reader:

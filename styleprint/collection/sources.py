@@ -6,13 +6,13 @@ import zlib
 from array import array
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 from typing import NamedTuple
 
 from styleprint.base.arrays import Vectors
 from styleprint.base.errors import UserError
 from styleprint.base.hashing import digest_of, stable_hash
-from styleprint.base.parallel import batched
 from styleprint.base.text import read_text
 from styleprint.collection.parts import PARTS, part_of
 from styleprint.data.catalogue import check_size, open_shards, total

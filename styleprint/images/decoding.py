@@ -1,7 +1,7 @@
 """Decoding images in threads while the network runs. The decoders release the GIL."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
 from styleprint.images.words import Pieces
 
-Thing = TypeVar("Thing")
-Fitted: TypeAlias = Pixels | list[Pixels]  # one input, or an image's pieces
+type Fitted = Pixels | list[Pixels]  # one input, or an image's pieces
 
 CHUNK_PIXELS = 2**19
 CHUNK_BYTES = 2**25
@@ -20,7 +19,7 @@ MAX_THREADS = 16
 TINY_FILE = 4096  # bytes; such a file's time goes to Python, where threads only get in each other's way
 
 
-class Decoded(NamedTuple, Generic[Thing]):
+class Decoded[Thing](NamedTuple):
     things: list[Thing]  # those that could be read
     images: Pixels  # one row for each of them
     failures: list[tuple[Thing, str]]
@@ -34,7 +33,7 @@ class Decoded(NamedTuple, Generic[Thing]):
         return (self.images if len(rows) == len(self.images) else self.images[rows])[:, None]
 
 
-def chunked(
+def chunked[Thing](
     things: Iterable[Thing], spec: ImageSpec, rows: int = 4, bytes_held: Callable[[Thing], int] = lambda _: 0
 ) -> Iterator[list[Thing]]:
     """Chunks of a multiple of `rows`, the number that one call of a graph takes; fewer if they hold many bytes."""
@@ -49,7 +48,7 @@ def chunked(
         yield chunk
 
 
-def decode_chunk(things: Sequence[Thing], fit: Callable[[Thing], Fitted], spec: ImageSpec) -> Decoded[Thing]:
+def decode_chunk[Thing](things: Sequence[Thing], fit: Callable[[Thing], Fitted], spec: ImageSpec) -> Decoded[Thing]:
     images = np.empty((len(things), *spec.shape), np.uint8)
     good: list[Thing] = []
     failures, words = [], {}
@@ -67,14 +66,14 @@ def decode_chunk(things: Sequence[Thing], fit: Callable[[Thing], Fitted], spec: 
     return Decoded(good, images[: len(good)], failures, words)
 
 
-def in_threads(
+def in_threads[Thing](
     decode: Callable[[Sequence[Thing]], Decoded[Thing]], chunks: Iterable[Sequence[Thing]], mean_size: float | None
 ) -> Generator[Decoded[Thing]]:
     threads = 1 if mean_size is not None and mean_size < TINY_FILE else min(usable_cores(), MAX_THREADS)
     return map_in_threads(decode, chunks, threads)
 
 
-def decode_ahead(
+def decode_ahead[Thing](
     chunks: Iterable[Sequence[Thing]], fit: Callable[[Thing], Fitted], spec: ImageSpec, mean_size: float | None = None
 ) -> Iterator[Decoded[Thing]]:
     """The chunks, decoded, in their order."""

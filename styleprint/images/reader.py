@@ -6,7 +6,7 @@ import os
 import struct
 import warnings
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -32,7 +32,7 @@ from styleprint.images.formats.signs import (
 )
 from styleprint.images.ground import Ground, on_ground
 
-Pixels: TypeAlias = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 
 # TGA has no signature, so it is tried last.
 PILLOW_FORMATS = (

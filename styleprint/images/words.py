@@ -7,7 +7,7 @@ import numpy as np
 from styleprint.base.arrays import Vectors
 from styleprint.images.reader import Pixels
 
-Pieces = Sequence[Sequence[Pixels]] | Pixels  # of each image; an array is [N, 1, S, S, C]
+type Pieces = Sequence[Sequence[Pixels]] | Pixels  # of each image; an array is [N, 1, S, S, C]
 
 SAME_LENGTH = 0.01
 

@@ -1,12 +1,10 @@
 """What a step is given."""
 
-from typing import TypeAlias
-
 from torch import Tensor
 
 # "image": uint8 [N, H, W, C]; "label": int64 [N] if labels are the condition; and what was worked out beforehand.
-Batch: TypeAlias = dict[str, Tensor]
-Tensors: TypeAlias = dict[str, Tensor]  # weights, by name
+type Batch = dict[str, Tensor]
+type Tensors = dict[str, Tensor]  # weights, by name
 
 
 def under(prefix: str, tensors: Tensors) -> Tensors:

@@ -51,7 +51,7 @@ def likeness_settings(found: Survey) -> dict[str, Any]:
     centred = sample.astype(np.float64) - sample.mean(axis=0)
     return {
         "centre": packed(sample.mean(axis=0)),
-        "covariance": packed(centred.T @ centred / max(len(sample) - 1, 1)),
+        "covariance": packed((centred.T @ centred / max(len(sample) - 1, 1)).astype(np.float32)),
         "fromExamples": likeness.FROM_EXAMPLES,
         "ridge": likeness.RIDGE,
         "awayFromUnlike": likeness.AWAY_FROM_UNLIKE,

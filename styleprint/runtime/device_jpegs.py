@@ -4,6 +4,7 @@ import io
 import threading
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
+from itertools import batched
 from queue import LifoQueue
 from typing import Any, NamedTuple
 
@@ -13,7 +14,6 @@ from PIL import Image
 from styleprint.base.arrays import Vectors
 from styleprint.base.console import say
 from styleprint.base.errors import UserError, one_line
-from styleprint.base.parallel import batched
 from styleprint.images.formats.colour import to_srgb
 from styleprint.images.formats.orientation import turn_of
 from styleprint.images.reader import Pixels

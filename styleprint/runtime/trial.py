@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,7 @@ from styleprint.runtime.engines.table import engines_for
 from styleprint.runtime.fidelity import LEAST_AGREEMENT, MOST_MOVEMENT, Fidelity, fidelity
 from styleprint.runtime.sessions import Graph
 
-Chunk = TypeVar("Chunk")
-Remembered: TypeAlias = dict[str, Vectors]  # by the names of fitted images
+type Remembered = dict[str, Vectors]  # by the names of fitted images
 
 TRIAL_IMAGES = 32  # different ones. A shorter job would not repay opening a second engine.
 COMPARED = 8  # of them also go through the exact engine, which on a CPU is most of a trial's cost
@@ -202,7 +201,7 @@ class OnTrial:
         return vectors
 
 
-def after_trial(
+def after_trial[Chunk](
     chunks: Iterator[Chunk],
     images_of: Callable[[Chunk], Iterable[Pixels]],
     encoders: list[OnTrial],

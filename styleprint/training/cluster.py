@@ -5,7 +5,7 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import torch
 import torch.distributed as dist
@@ -20,9 +20,6 @@ from styleprint.method.config import Precision
 from styleprint.method.networks.small_maps import convolve_by_products
 from styleprint.training.hardware import DTYPES, fastest_precision, training_gpus, tune_for_speed, why_no_gpu
 from styleprint.training.network import shared_interface
-
-Result = TypeVar("Result")
-Module = TypeVar("Module", bound=nn.Module)
 
 PATIENCE = timedelta(hours=2)  # ranks wait while the first one counts foreign shards or scores a model
 
@@ -97,7 +94,7 @@ class Cluster:
         if self.main:
             say(message)
 
-    def on_main(self, work: Callable[[], Result]) -> Result:
+    def on_main[Result](self, work: Callable[[], Result]) -> Result:
         """Do `work` on the first rank; all ranks get its result, or its error."""
         if self.world == 1:
             return work()
@@ -130,13 +127,13 @@ class Cluster:
     def mean(self, *values: float) -> list[float]:
         return [total / self.world for total in self.combine(*values, by=dist.ReduceOp.SUM)]
 
-    def place(self, module: Module) -> Module:
+    def place[Module: nn.Module](self, module: Module) -> Module:
         module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if self.device.type == "cpu":
             convolve_by_products(module)
         return module
 
-    def shared(self, module: Module) -> Module:
+    def shared[Module: nn.Module](self, module: Module) -> Module:
         """The module on this rank's device, with the first rank's weights and buffers."""
         self.place(module)
         for tensor in module.state_dict().values() if self.world > 1 else ():

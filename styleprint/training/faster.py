@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import torch
 import torch._functorch.config
@@ -18,7 +18,7 @@ from styleprint.method.batch import Batch
 from styleprint.runtime.engines.engine import Unusable
 from styleprint.training.cluster import Cluster
 
-Advance: TypeAlias = Callable[[Batch], Tensor]  # trains on a batch, and gives the loss and then the other values
+type Advance = Callable[[Batch], Tensor]  # trains on a batch, and gives the loss and then the other values
 
 EAGER_STEPS = 3  # before capture: they compile, pick kernels and make the optimiser's state
 SAME_LOSS = 0.05

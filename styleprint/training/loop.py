@@ -30,7 +30,7 @@ from styleprint.training.step import Step
 CHECKPOINTS_KEPT = 2
 PACING_RATE = 0.01  # share of the peak rate for the steps that are timed, before the schedule's length is known
 
-Monitor = Callable[[], tuple[dict[str, float], dict[str, Pixels]]]
+type Monitor = Callable[[], tuple[dict[str, float], dict[str, Pixels]]]
 
 
 class Terminated(UserError):

@@ -136,5 +136,7 @@ def test_ordinary_real_files_read_as_expected(unpacked):
 
 @pytest.mark.parametrize("samples", [np.full((8, 8, 3), 0.2, np.float32), np.full((8, 8), 51 * 257, np.uint16)])
 def test_a_jpeg_xl_files_colour_space_applies(samples):
-    linear = bytes(imagecodecs.jpegxl_encode(samples, lossless=True))  # it declares deep samples to be linear light
+    linear = bytes(
+        imagecodecs.jpegxl_encode(samples, lossless=True, transfer=imagecodecs.JPEGXL.TRANSFER_FUNCTION.LINEAR)
+    )
     assert np.abs(decode(linear).astype(int) - 124).max() <= 1

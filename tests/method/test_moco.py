@@ -1,11 +1,14 @@
 """BatchNorm in MoCo: groups of a sound size, whatever the batch of each rank."""
 
+import copy
+
 import pytest
 import torch
 from torch import nn
 from torch.nn import functional as F
 
 from styleprint.method.networks import batchnorm
+from styleprint.method.networks.batchnorm import SplitBatchNorm
 from styleprint.method.objectives.moco import Moco
 from styleprint.training.runs.recipes import load_config
 
@@ -39,3 +42,19 @@ def test_small_shares_of_several_ranks_are_normalised_together(world, share, gro
     batchnorm.normalise_in_groups(network, world * share)
     expected = nn.BatchNorm1d(3)(shares.flatten(0, 1)[-group:])[-share:]
     assert torch.allclose(network(shares[-1]), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(8, 3), (12, 3, 2, 5)])
+def test_compiled_split_batchnorm_equals_the_plain_one(shape):
+    torch.manual_seed(0)
+    maps, plain = (3 * torch.randn(shape) + 2).requires_grad_(), SplitBatchNorm(3, parts=4)
+    torch.nn.init.normal_(plain.weight), torch.nn.init.normal_(plain.bias)
+    other = copy.deepcopy(plain)
+
+    def results(layer, forward):
+        gradients = torch.autograd.grad((result := forward(maps)).sin().sum(), [maps, layer.weight, layer.bias])
+        return result, *gradients, layer.running_mean, layer.running_var
+
+    torch.compiler.reset()
+    found = results(other, torch.compile(other, backend="eager", fullgraph=True))
+    torch.testing.assert_close(found, results(plain, plain), atol=1e-4, rtol=1e-4)

@@ -9,6 +9,7 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pyarrow.parquet as pq
 import pytest
 from PIL import Image
@@ -25,7 +26,10 @@ from styleprint.images.words import pooled
 from styleprint.runtime.device_jpegs import MOST_FAILURES, DeviceJpegs, Jpeg, JpegsOnTrial, for_the_device, plain_size
 from styleprint.runtime.engines import table
 from styleprint.runtime.fidelity import fidelity
+from styleprint.runtime.general.folder import GENERAL
+from styleprint.runtime.general.weights import GRAPH, HALF_GRAPH, SHIPPED
 from styleprint.runtime.model import Model
+from styleprint.training.export.half import halved
 from tests.support import encoded, noise, write
 
 
@@ -43,6 +47,19 @@ def test_export_measures_the_fp16_encoder_and_the_runner_checks_it_again(model, 
     assert on_gpu.fastest_style_encoder.engine == "CUDA fp16"
     assert np.array_equal(found, on_gpu.style_encoder.on(table.ENGINES[-1])(image=images))
     assert 0 < fidelity(model.styles(images), found).movement < 0.2
+
+
+def test_the_picture_network_in_fp16_stays_near_on_black_and_white_stripes(pretend_gpu):
+    """Their maps' squares are past what fp16 holds."""
+    exact = Model(GENERAL).style_encoder
+    stripes = np.stack([np.indices((128, 128, 3))[axis] // width % 2 for axis in (0, 1) for width in (1, 2, 4)])
+    expected, found = (graph(image=np.uint8(255 * stripes)) for graph in (exact, exact.on(table.ENGINES[-1])))
+    assert 0 < np.linalg.norm(found - expected) < 0.01 * np.linalg.norm(expected)
+
+
+def test_the_shipped_fp16_graph_is_what_export_would_write():
+    exact, half = (onnx.load(SHIPPED / name, load_external_data=False) for name in (GRAPH, HALF_GRAPH))
+    assert halved(exact).graph == half.graph
 
 
 def jpegs():

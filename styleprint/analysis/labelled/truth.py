@@ -12,7 +12,7 @@ from styleprint.data.labels.labeller import label_order
 from styleprint.data.labels.vocabulary import label_codes
 from styleprint.images.reader import Pixels
 
-Labels = Sequence[dict[str, str]]
+type Labels = Sequence[dict[str, str]]
 
 
 def label_names(labels: Labels) -> list[str]:

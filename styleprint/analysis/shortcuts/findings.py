@@ -104,7 +104,7 @@ def ties(label: Label, classes: Classes, looks: Looks, p_values: Vectors, tries:
 
 
 def overlap(first: Flags, second: Flags) -> float:
-    return float((first & second).sum() / max((first | second).sum(), 1))
+    return int((first & second).sum()) / max(int((first | second).sum()), 1)
 
 
 def is_news(shortcut: Shortcut, of_value: Flags, stronger: list[Shortcut]) -> bool:

@@ -28,7 +28,7 @@ class Looks(NamedTuple):
     @property
     def separations(self) -> Vectors:
         """In deviations. Any cloud that is cut in two gives about 3."""
-        apart: Vectors = 1 / self.deviations.mean(axis=0)
+        apart: Vectors = np.reciprocal(self.deviations.mean(axis=0))
         return apart
 
 

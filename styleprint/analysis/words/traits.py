@@ -84,8 +84,8 @@ def tone_and_texture(grey: Vectors) -> list[float]:
     soft, softer = cv2.GaussianBlur(grey, (0, 0), 0.8), cv2.GaussianBlur(grey, (0, 0), 2.5)
     fine, coarse, half, rim = np.abs(grey - soft), soft - softer, len(grey) // 2, len(grey) // 4
     return [
-        grey.mean(),
-        grey.std() / (grey.mean() + 8) ** 0.5,
+        float(grey.mean()),
+        float(grey.std() / (grey.mean() + 8) ** 0.5),
         np.log((size_of(fine) + 0.1) / (size_of(coarse) + 0.1)),
         np.log(np.sort(cv2.blur(fine, (8, 8))[4::8, 4::8], axis=None)[: len(grey) // 4].mean() + 0.1),
         (fine < 0.3).mean(),

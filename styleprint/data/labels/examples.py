@@ -2,9 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from styleprint.base.console import say
 from styleprint.base.errors import UnreadableImage, UserError
@@ -12,8 +12,6 @@ from styleprint.data.labels.pairing import Pairing
 from styleprint.data.labels.table import LabelTable, plain_name, plain_path
 from styleprint.images.reader import Pixels
 from styleprint.images.spec import ImageSpec
-
-Found = TypeVar("Found")
 
 MOST_EXAMPLES, MOST_STYLES = 5000, 500
 
@@ -43,7 +41,7 @@ class ExampleTable:
         if sum(count > 1 for count in Counter(styles).values()) < 2:
             raise UserError(f"{self.table.path} must name two styles or more, each with two examples or more{which}")
 
-    def find(self, images: Iterable[tuple[str, Found]], root: Path | None) -> dict[str, tuple[str, Found]]:
+    def find[Found](self, images: Iterable[tuple[str, Found]], root: Path | None) -> dict[str, tuple[str, Found]]:
         """Of `images` by their paths, which are read once, those that are examples, each with its style."""
         pairing, names = Pairing(self.table.path, self.styles, root), {row.rpartition("/")[2] for row in self.styles}
         possible, first = {}, ""
@@ -60,7 +58,7 @@ class ExampleTable:
             say(f"{len(unused):,} examples are not among the images, such as {unused[0]}")
         return {path: (self.styles[row], possible[path]) for path, row in rows.items()}
 
-    def read(self, found: dict[str, tuple[str, Found]], read: Callable[[str], bytes], spec: ImageSpec) -> Examples:
+    def read(self, found: Mapping[str, tuple[str, object]], read: Callable[[str], bytes], spec: ImageSpec) -> Examples:
         readable = []
         for path, (style, _) in found.items():
             try:

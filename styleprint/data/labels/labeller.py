@@ -10,7 +10,7 @@ from styleprint.data.labels.pattern import PathPattern
 from styleprint.data.labels.splits import TopFolders
 from styleprint.data.labels.table import LabelTable
 
-Labels = dict[str, str]
+type Labels = dict[str, str]
 
 
 def label_order(rows: Sequence[Mapping[str, object]]) -> dict[str, None]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from styleprint.base.arrays import Indices
 from styleprint.base.errors import UnreadableImage
 from styleprint.base.hashing import digest_of
 from styleprint.base.lookup import Lookup
-from styleprint.base.parallel import batched, usable_cores
+from styleprint.base.parallel import usable_cores
 from styleprint.data.labels.columns import ByFolder, rows_at
 from styleprint.data.labels.labeller import Labeller, Labels
 from styleprint.data.labels.splits import split_in

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from styleprint.base.errors import UnreadableImage
 from styleprint.base.hashing import digest_of, stable_hash
@@ -17,7 +17,7 @@ from styleprint.images.listing import ImageFile
 STARTS = {b"PK\3\4": "zip", b"PAR1": "parquet"}
 ENDINGS = {".zip": "zip", ".parquet": "parquet"}
 
-Load: TypeAlias = Callable[[], bytes]  # runs in any thread or process, and may raise UnreadableImage
+type Load = Callable[[], bytes]  # runs in any thread or process, and may raise UnreadableImage
 
 
 @dataclass(slots=True)

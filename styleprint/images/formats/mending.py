@@ -5,13 +5,13 @@ import re
 import struct
 import zlib
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 from PIL import Image
 
 from styleprint.images.formats.signs import JPEG_START, PNG_START
 
-Info: TypeAlias = dict[str, Any]  # as in Pillow's `Image.info`
+type Info = dict[str, Any]  # as in Pillow's `Image.info`
 
 JPEG_SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 JPEG_END = b"\xff\xd9"

@@ -1,7 +1,6 @@
 """Fixed descriptions of how an image looks, from which the anchor picks what is shared across content."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -101,7 +100,7 @@ class EarlyLayers(Frozen):
         return [torch.cat(texture, dim=1), layout.flatten(1)]
 
 
-Measure: TypeAlias = Patches | EarlyLayers | Textures
+type Measure = Patches | EarlyLayers | Textures
 
 
 def learn_words(images: Tensor, side: int, count: int) -> Tensor:

@@ -1,7 +1,5 @@
 """The networks of a style model, as training and export both use them."""
 
-from typing import TypeAlias
-
 import torch
 from torch import Tensor, nn
 
@@ -88,4 +86,4 @@ class SteeredNetworks(nn.Module):
         return self.networks.decode(style[:, : self.networks.style_dim], content)
 
 
-Finished: TypeAlias = StyleNetworks | SteeredNetworks
+type Finished = StyleNetworks | SteeredNetworks

@@ -1,11 +1,11 @@
 """What an engine is."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
-Place: TypeAlias = Literal["cpu", "cuda"]
-Shapes: TypeAlias = dict[str, tuple[int, ...]]  # of one row of each input
-Session: TypeAlias = Callable[[dict[str, Any]], Any]  # a batch of each input to a batch of the one output
+type Place = Literal["cpu", "cuda"]
+type Shapes = dict[str, tuple[int, ...]]  # of one row of each input
+type Session = Callable[[dict[str, Any]], Any]  # a batch of each input to a batch of the one output
 
 
 class Unusable(Exception):

@@ -6,7 +6,7 @@ import math
 import os
 import struct
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from styleprint.base.errors import UserError
 from styleprint.data.remote import reason_of, storage_options
 from styleprint.runtime.engines.table import HALF
 
-Arrays: TypeAlias = dict[str, Vectors]
+type Arrays = dict[str, Vectors]
 
 SHIPPED = Path(__file__).parent
 FUSION = "fusion.npz"

@@ -3,7 +3,6 @@
 import logging
 import warnings
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import onnx
 import torch
@@ -15,10 +14,7 @@ from styleprint.method.style.model import Finished
 OPSET = 18
 
 
-Networks = TypeVar("Networks", bound=nn.Module)
-
-
-class Exportable(nn.Module, Generic[Networks]):
+class Exportable[Networks: nn.Module](nn.Module):
     inputs: tuple[str, ...]
     output: str
 

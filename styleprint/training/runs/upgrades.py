@@ -1,9 +1,7 @@
 """Reading what runs of format version 1 stored. Later runs pass through unchanged."""
 
 import re
-from typing import Any, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 # Within stage two's networks: what a tensor's name began with, and what it begins with now.
 RENAMED = {
@@ -16,7 +14,7 @@ RENAMED = {
 OLD_NAME = re.compile(rf"^(networks/|model/networks\.)({'|'.join(map(re.escape, RENAMED))})")
 
 
-def upgraded_tensors(tensors: dict[str, Value]) -> dict[str, Value]:
+def upgraded_tensors[Value](tensors: dict[str, Value]) -> dict[str, Value]:
     return {OLD_NAME.sub(lambda old: old[1] + RENAMED[old[2]], name): value for name, value in tensors.items()}
 
 

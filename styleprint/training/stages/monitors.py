@@ -23,7 +23,7 @@ from styleprint.training.data.dataset import as_batch
 from styleprint.training.sweep import over_chunks
 
 COLLAPSED = 0.1  # of the deviation that features spread over the sphere have
-Readings = tuple[dict[str, float], dict[str, Pixels]]
+type Readings = tuple[dict[str, float], dict[str, Pixels]]
 
 
 def sample_size(config: Config, batch_size: int) -> int:
