@@ -70,4 +70,3 @@ def run_command(main: Callable[[], None]) -> None:
     tune_decoders()
     gc.set_threshold(COLLECT_AFTER)
     run_plainly(main)
-    gc.freeze()  # or the interpreter would search all of torch's objects for garbage as it exits
