@@ -26,7 +26,7 @@ def faster_vectors(model: Model, files: list[bytes], images: np.ndarray) -> Iter
         encoder.candidates = [engine]
         encoder.offer(images)
         if encoder.fast:
-            vectors = np.concatenate([encoder(np.stack(chunk)) for chunk in batched(images, CHUNK)])
+            vectors = np.concatenate([encoder(np.stack(chunk)) for chunk in batched(images, CHUNK, strict=False)])
             yield from [(engine.name, vectors)] if encoder.fast else []
     if exact.device == "cuda" and not dali_obstacle():
         jpegs = {row: jpeg for row, data in enumerate(files) if (jpeg := for_the_device(data, model.spec))}

@@ -119,7 +119,7 @@ def variant_scores(run: Path) -> dict[str, tuple[float, float]]:
         for path, own, rows in zip(asked, sources, nearest(queries, vectors, 15), strict=True):
             hits = [paths[row] for row in rows if paths[row] not in own][:10]
             right += [font_of(hit) == font_of(path) for hit in hits]
-        return float(np.mean(right)), float(np.mean(list(map(gaps.is_far, queries, sources))))
+        return float(np.mean(right)), float(np.mean(list(map(gaps.is_far, queries, sources, strict=True))))
 
     glyphs, pairs = list(map(draw, asked)), list(zip(asked, texts, strict=True))
     spelt = [{sibling(path, character) for character in text} for path, text in pairs]

@@ -28,7 +28,7 @@ def write_others(folder: Path) -> None:
     """The Parquet file has the large, uncompressed row groups of the datasets library."""
     paths = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*.png"))
     labels = [path.partition("/")[0] for path in paths]
-    folder.with_suffix(".csv").write_text("path,label\n" + "".join(map("{},{}\n".format, paths, labels)))
+    folder.with_suffix(".csv").write_text("path,label\n" + "".join(map("{},{}\n".format, paths, labels, strict=True)))
     with (
         replacing(folder.with_suffix(".zip")) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,

@@ -16,7 +16,7 @@ COLUMNS = ("model", "pixels", "chance")
 LOWER_IS_BETTER = ("content_match", "linear_probe", "mlp_probe")
 
 
-def as_json(evaluation: "Evaluation") -> dict[str, Any]:
+def as_json(evaluation: Evaluation) -> dict[str, Any]:
     """The model's scores at the top; `style_match` is that of the first style label."""
     columns = [{name: values[column] for name, values in evaluation.scores.items()} for column in COLUMNS]
     for scores in columns:
@@ -25,7 +25,7 @@ def as_json(evaluation: "Evaluation") -> dict[str, Any]:
     return {**columns[0], "pixels": columns[1], "chance": columns[2], **evaluation.about}
 
 
-def as_table(evaluation: "Evaluation") -> str:
+def as_table(evaluation: Evaluation) -> str:
     width = max(map(len, evaluation.scores))
     lines = [f"{'':{width}}  {'  '.join(f'{column:>6}' for column in COLUMNS)}  better"]
     for name, values in evaluation.scores.items():

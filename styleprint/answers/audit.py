@@ -161,7 +161,7 @@ def draft_audit(current: Current, labels: Labels, count: int = LISTED) -> Draft[
 
     return Draft(
         [path for pair in sides for side in pair for path in paths(side)],
-        lambda: Audit(list(map(described, findings, sides)), len(shortcuts) - len(findings), None),
+        lambda: Audit(list(map(described, findings, sides, strict=True)), len(shortcuts) - len(findings), None),
     )
 
 

@@ -127,7 +127,7 @@ def drift(old: Current, new: Current) -> Drift:
     if len(before.paths) < FEWEST:
         raise UserError(f"drift needs a collection of {FEWEST} images, and {old.collection.folder} has {len(old)}")
     copies = np.split(originals(np.concatenate([before.styles, now.styles])), [len(before.paths)])
-    before, now = map(one_of_each, (before, now), copies)
+    before, now = map(one_of_each, (before, now), copies, strict=True)
     chances = [shift_p_value(before.styles, now.styles)]
     chances += [unreadable_chance(old, new, len(unreadable))] if unreadable else []
     chances = [min(1.0, chance * len(chances)) for chance in chances]

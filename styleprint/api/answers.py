@@ -66,7 +66,7 @@ class DriftResult:
     _html: str = field(compare=False)
 
     @classmethod
-    def of(cls, new: Collection, found: Drift, names: dict[str, str]) -> "DriftResult":
+    def of(cls, new: Collection, found: Drift, names: dict[str, str]) -> DriftResult:
         """The pictures are made at once, as the new images may be temporary. Then `names` are what to call them."""
         html, files = as_html(new, [Strip(found.sentence(), found.files)], names=names), found.files
         if not names:

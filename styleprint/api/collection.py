@@ -123,7 +123,7 @@ class Collection:
             found = audit(current, Labels(current.collection, Labeller(file, pattern)), positive("findings", findings))
             return AuditResult(current.collection, found, find_outliers(current))
 
-    def drift(self, images: "Images | Collection") -> DriftResult:
+    def drift(self, images: Images | Collection) -> DriftResult:
         """Whether new images look like these: a folder, a zip, Parquet files, a `Collection`, or some images.
 
         An image that has no path goes by its index, as text.

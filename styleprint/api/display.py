@@ -33,7 +33,7 @@ def thumbnails(collection: Collection, paths: Sequence[str]) -> dict[str, str]:
     """Data URLs, of the images that can be read."""
     try:
         images = [pair for part in collection.images(paths, THUMBNAIL) for pair in zip(*part[:2], strict=True)]
-    except (UserError, OSError):
+    except UserError, OSError:
         return {}
     return {path: data_url(encode(image, "JPEG"), "image/jpeg") for path, image in images}
 

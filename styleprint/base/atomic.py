@@ -70,7 +70,7 @@ def locked(folder: Path, name: str = "_lock", slots: Iterable[int] = (0,), *, wa
             # Unlike flock, lockf is not inherited by forked workers, which may outlive a killed parent.
             for slot in slots:
                 fcntl.lockf(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB, 1, slot)
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             raise UserError(f"another job is writing to {folder}: wait for it or use another folder") from None
         yield
 

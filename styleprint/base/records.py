@@ -22,7 +22,7 @@ def parse_record(data: bytes, kind: Format, name: object, keys: Collection[str] 
         version = record.pop("format_version")
         newer = version > VERSIONS[kind]
         ours = all(key in record for key in keys)
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         ours = False
     if not ours:
         raise UserError(f"{name} is damaged, or was not written by styleprint: restore it, or use another folder")

@@ -45,7 +45,7 @@ class Reach:
             return True
         try:
             os.lstat(self.source.location(path))
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             nearest = next((above for above in folders_above(path) if os.path.lexists(self.source.location(above))), "")
             return nearest not in self.inhabited
         except OSError:

@@ -77,7 +77,7 @@ def count_rows(file: Path) -> int:
 
 
 def rows_of(table: Any) -> list[Row]:
-    return list(map(Row, *(table[name].to_pylist() for name in Row._fields)))
+    return list(map(Row, *(table[name].to_pylist() for name in Row._fields), strict=True))
 
 
 def vector_column(vectors: Vectors) -> Any:

@@ -85,7 +85,7 @@ class FileSource(Source):
         raise NotImplementedError
 
     def signed(self) -> Iterator[tuple[ImageFile, int]]:
-        for files in batched(self.files(), BATCH):
+        for files in batched(self.files(), BATCH, strict=False):
             yield from zip(files, self.store.signatures([file.path for file in files]), strict=True)
 
     def open(self) -> None:

@@ -62,7 +62,7 @@ class StrictMember(tarfile.TarInfo):
     """tarfile takes a cut or garbled header for the end of the archive; only a block of zeros is."""
 
     @classmethod
-    def fromtarfile(cls, tar: tarfile.TarFile) -> "StrictMember":
+    def fromtarfile(cls, tar: tarfile.TarFile) -> StrictMember:
         try:
             return super().fromtarfile(tar)
         except tarfile.HeaderError as error:

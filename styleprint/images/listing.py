@@ -50,7 +50,7 @@ def describe(location: str, name: str) -> ImageFile:
     """A file that cannot be examined is still listed, so that reading it records the reason."""
     try:
         status = os.stat(location)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ImageFile(as_text(name), -1, 0)
     size = status.st_size if stat.S_ISREG(status.st_mode) else -1
     return ImageFile(as_text(name), size, max(-LATEST, min(status.st_mtime_ns, LATEST)))

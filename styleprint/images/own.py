@@ -50,5 +50,5 @@ def is_run(folder: str) -> bool:
     try:
         with open(os.path.join(folder, "run.json"), "rb") as file:
             return {"format_version", "shards"} <= set(json.load(file))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return False

@@ -98,7 +98,7 @@ def decode_image(data: bytes, side: int | None = None) -> Image.Image:
                 return as_shown(load_or_mend(data, side))
     except PAST_PILLOWS_LIMIT:
         raise UnreadableImage(TOO_MANY_PIXELS) from None
-    except (UnreadableImage, MemoryError):
+    except UnreadableImage, MemoryError:
         raise
     except Exception as error:  # decoders raise a dozen kinds for damaged bytes
         if name := unreadable_by_content(data):

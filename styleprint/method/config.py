@@ -172,7 +172,7 @@ class Config:
         seed: Of the weights, the order of the data and the augmentation.
         minutes: The training budget. It sets both stages' steps once, and they are stored in the run.
         precision: auto is bf16 where the hardware has it, else fp16 on a GPU and fp32 on a CPU.
-        compile: Compile the step; null does so for long GPU runs. With false, one GPU does not capture it as a graph.
+        compile: Compile the step, and on one GPU capture it as a graph; null does so for long GPU runs.
         workers: Decoding processes for each rank; null goes by the cores.
         memory_mb: A data set that decodes to less than this, and has at most 100,000 images, is held in memory.
     """

@@ -47,7 +47,7 @@ class Shown(NamedTuple):
     fair: Flags  # which were drawn at random
     missing: int
 
-    def in_order(self, rows: Indices) -> "Shown":
+    def in_order(self, rows: Indices) -> Shown:
         paths, thumbnails = [self.paths[row] for row in rows], [self.thumbnails[row] for row in rows]
         contents = None if self.contents is None else self.contents[rows]
         return Shown(

@@ -111,7 +111,8 @@ class DeviceJpegs:
         return images
 
     def read(self, jpegs: Sequence[Jpeg]) -> list[Pixels]:
-        return [self.spec.fitted(image) for batch in batched(jpegs, BATCH) for image in self.resized(batch)]
+        batches = batched(jpegs, BATCH, strict=False)
+        return [self.spec.fitted(image) for batch in batches for image in self.resized(batch)]
 
 
 class JpegsOnTrial:

@@ -26,7 +26,7 @@ class Graph:
         self.device, self.rows = engine.device, engine.rows(pixels)
         self.session = engine.open(path.with_suffix(engine.suffix), shapes)
 
-    def on(self, engine: Engine) -> "Graph":
+    def on(self, engine: Engine) -> Graph:
         return Graph(engine, self.path, self.shapes, self.pixels)
 
     def __call__(self, **inputs: Any) -> Any:

@@ -58,13 +58,9 @@ def check_training() -> list[Checked]:
     if obstacle := why_no_gpu():
         paths += [Checked("training: CUDA", False, None, None, obstacle.rstrip("."))]
     for name, obstacle, build in (
-        (
-            "compiled, for long runs",
-            faster.compile_obstacle(cluster) if on_gpu else "it repays itself only on a GPU",
-            step.compiled,
-        ),
+        ("compiled", faster.compile_obstacle(cluster) if on_gpu else "it repays itself only on a GPU", step.compiled),
         ("graph capture", faster.capture_obstacle(cluster), partial(step.captured, used.batch)),
     ):
-        path = checked(f"training: {name}", obstacle, partial(used.speed, expected, build))
+        path = checked(f"training: {name}, for long runs", obstacle, partial(used.speed, expected, build))
         paths += [path._replace(used=bool(path.agrees))]
     return paths

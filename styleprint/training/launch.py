@@ -33,7 +33,7 @@ def train_in_processes(run: Run, config: Config, shards: str, processes: int) ->
     )
     try:
         elastic_launch(launch, run_plainly)(work)
-    except (ChildFailedError, SignalException):
+    except ChildFailedError, SignalException:
         raise UserError("training stopped, for the reason above. The same command resumes.") from None
     return {}
 

@@ -68,8 +68,7 @@ class Loop:
         self.steps = self.settings.steps
         self.done, self.position = 0, Position()
         self.paced = 0  # steps that were timed before the schedule began
-        compiled = worth_compiling(job.config, job.settings, cluster)
-        self.optimise = Step(job.objective, cluster, compiled, captured=job.config.compile is not False)
+        self.optimise = Step(job.objective, cluster, worth_compiling(job.config, job.settings, cluster))
         self.window = Window()
         self.board: Board | None = None
         self.scores: dict[str, float] = {}

@@ -18,11 +18,9 @@ from styleprint.training.optimisers import build_optimiser
 class Step:
     """Calling it trains on one batch and returns the objective's values, in the order of `names`."""
 
-    def __init__(self, objective: Objective, cluster: Cluster, compiled: bool, captured: bool = False) -> None:
-        """Its first call tries the faster paths that are asked for."""
-        self.cluster, self.to_compile = cluster, compiled
-        self.to_capture = captured and not faster.capture_obstacle(cluster)
-        self.untried = self.to_compile or self.to_capture
+    def __init__(self, objective: Objective, cluster: Cluster, compiled: bool) -> None:
+        """If it is to be `compiled`, its first call tries that, and then graph capture."""
+        self.cluster, self.untried = cluster, compiled
         self.optimiser = build_optimiser(objective, objective.optimisation, objective.unscheduled())
         self.scaler = torch.amp.GradScaler(cluster.device.type, enabled=cluster.precision == "fp16")
         self.model = cluster.accelerator.prepare_model(objective)
@@ -75,8 +73,8 @@ class Step:
 
         with cluster.accelerator.no_sync(self.model):  # a rank that fails must leave no exchange half done
             expected = trial.run(self.advance)
-            if self.to_compile and not anywhere("compiling", faster.compile_obstacle(cluster)):
+            if not anywhere("compiling", faster.compile_obstacle(cluster)):
                 attempt("compiling", self.compiled)
-            if self.to_capture:
+            if not faster.capture_obstacle(cluster):
                 attempt("graph capture", partial(self.captured, batch))
         trial.rewind()

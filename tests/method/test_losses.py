@@ -57,7 +57,7 @@ def test_simsiam_is_the_negative_cosine_with_a_stopped_gradient():
     p, z = torch.randn(5, 8, requires_grad=True), torch.randn(5, 8, requires_grad=True)
     loss = negative_cosine(p, z)
     loss.backward()
-    assert loss.item() == pytest.approx(-sum(map(cosine, p.detach(), z.detach())) / 5, abs=1e-6)
+    assert loss.item() == pytest.approx(-sum(map(cosine, p.detach(), z.detach(), strict=True)) / 5, abs=1e-6)
     assert z.grad is None and p.grad.abs().sum() > 0
 
 

@@ -27,7 +27,7 @@ def trained(compiled, optimiser="adamw", precision="fp32"):
     moco = METHODS["moco"](
         load_config("handwriting", [*sizes, f"--contrastive.optimiser={optimiser}", "--contrastive.learning_rate=1e-5"])
     )
-    step = Step(moco, Cluster(precision), compiled, captured=compiled)
+    step = Step(moco, Cluster(precision), compiled)
     for images in torch.randint(256, (3, 8, 32, 32, 1), dtype=torch.uint8):
         step({"image": images})
     return torch.cat([tensor.flatten() for tensor in moco.state_dict().values()])

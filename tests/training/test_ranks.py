@@ -67,7 +67,7 @@ def test_a_rank_whose_gpu_fails_stops_all_ranks_with_its_reason(rank):
 @pytest.mark.parametrize(("other", "expected"), [("fp16", "fp16"), ("bf16", "fp32")])
 def test_all_ranks_train_in_one_precision(other, expected, monkeypatch):
     def with_other(_, *own):
-        return list(map(max, own, (other == name for name in cluster.DTYPES)))
+        return list(map(max, own, (other == name for name in cluster.DTYPES), strict=True))
 
     monkeypatch.setattr(cluster, "fastest_precision", lambda _: "fp16")
     monkeypatch.setattr(cluster.Cluster, "combine", with_other)

@@ -22,7 +22,7 @@ class Difference(NamedTuple):
     size: float  # from -1 to 1: the rank correlation, or for two groups how far apart their ranks are
 
     @property
-    def opposite(self) -> "Difference":
+    def opposite(self) -> Difference:
         return self._replace(size=-self.size)
 
     @property

@@ -248,7 +248,7 @@ class ParquetStore(Store):
             yield from super().labelled(paths, labeller, sample=sample, to_split=to_split)
             return
         others = labeller(paths, self.folder, sample=sample) if given else None
-        rows = (row for batch in batched(paths, ROWS) for row in self.labels_at(batch).to_pylist())
+        rows = (row for batch in batched(paths, ROWS, strict=False) for row in self.labels_at(batch).to_pylist())
         own = ({name: value for name, value in row.items() if value and (name == "split" or not given)} for row in rows)
         yield from own if others is None else (row | other for row, other in zip(own, others, strict=True))
 

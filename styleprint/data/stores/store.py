@@ -42,7 +42,7 @@ def signature_of(location: str) -> int:
     """A size and a time can be copied. A file's number and the time of its last change or renaming cannot."""
     try:
         status = os.stat(location)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return 0
     return hash((status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns))
 

@@ -90,7 +90,7 @@ class ZipStore(Store):
         try:
             with self.archive.open(member) as file:
                 return file.read(max(count, 1))  # reading nothing would check nothing
-        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError):
+        except zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError:
             raise UnreadableImage("it is damaged in the zip") from None
 
     def is_image(self, name: str, size: int) -> bool:

@@ -35,7 +35,7 @@ def to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     try:
         source, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
         transform = ImageCms.buildTransform(source, srgb, mode, "RGB", flags=ImageCms.Flags.NOCACHE)  # for threads
-    except (OSError, ImageCms.PyCMSError):
+    except OSError, ImageCms.PyCMSError:
         return None
     lattice = Image.fromarray((np.indices((16, 16, 16)).reshape(3, 64, 64).T * 17).astype(np.uint8)).convert(mode)
     moved = np.asarray(transform.apply(lattice), np.int16) - np.asarray(lattice.convert("RGB"))

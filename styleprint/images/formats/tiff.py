@@ -49,7 +49,7 @@ def open_tiff(data: bytes, with_pillow: Callable[[bytes], Image.Image]) -> Image
 def no_data_value(page: Any) -> float | None:
     try:
         return float(page.tags.valueof("GDAL_NODATA"))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

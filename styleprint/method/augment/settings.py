@@ -54,7 +54,7 @@ class Augment:
     blur: tuple[PositiveFloat, PositiveFloat] = (0.1, 1.3)
     blur_probability: ClosedUnitInterval = 1.0
 
-    def of_the_hand(self, share: float) -> "Augment":
+    def of_the_hand(self, share: float) -> Augment:
         """Only what differs between writers: stroke, slant and aspect, at a share of their sizes here."""
         return Augment(
             groups=[group for group in self.groups if group in ("stroke", "geometry")],

@@ -30,7 +30,7 @@ LAYOUT_CELLS = 4
 class Descriptor(Frozen):
     """A measure, which gives raw blocks of values, then each block's projection."""
 
-    def __init__(self, measure: "Measure", projections: Sequence[Projection | Fusion]) -> None:
+    def __init__(self, measure: Measure, projections: Sequence[Projection | Fusion]) -> None:
         super().__init__()
         self.measure, self.projections = measure, nn.ModuleList(projections)
         self.width = sum(projection.width for projection in projections)
@@ -135,7 +135,7 @@ def fit_measure(name: str, spec: ImageSpec, images: Tensor) -> Measure:
 
 def fit_descriptor(measure: Measure, blocks: list[Tensor], content: Tensor, settings: Cvae) -> Descriptor:
     if not isinstance(measure, Textures):
-        return Descriptor(measure, list(map(fit_projection, blocks, measure.widths)))
+        return Descriptor(measure, list(map(fit_projection, blocks, measure.widths, strict=True)))
     general = Fusion(**as_tensors(general_fusion(), content.device))
     fusion = fit_fusion(blocks[0], content, general, settings.style_dim, settings.anchor.subtract_content)
     return Descriptor(measure, [fusion])

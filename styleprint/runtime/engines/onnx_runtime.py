@@ -47,7 +47,7 @@ def cuda_obstacle() -> str | None:
         return "onnxruntime-gpu is not installed: pip install 'styleprint[gpu]'"
     try:
         providers = library().get_available_providers()
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         return f"this onnxruntime is broken: {GET_GPU_BUILD}"
     return None if CUDA in providers else f"this onnxruntime is a CPU build: {GET_GPU_BUILD}"
 

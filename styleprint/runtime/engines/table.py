@@ -6,7 +6,7 @@ from styleprint.runtime.engines.engine import Engine, Place
 
 HALF = ".fp16.onnx"
 CPU_PIXELS = 2**16  # in one call; a CPU is fastest while the activations stay in its cache
-CUDA_PIXELS = 2**22  # in one call; more gain little, and every short batch costs as much
+CUDA_PIXELS = 2**22  # in one call; a short batch costs as much
 CARD_BYTES_PER_PIXEL = 4096  # VGG's maps take a quarter of that, and a card may hold three graphs
 MOST_ROWS = 1024
 

@@ -16,5 +16,5 @@ class Feed(Protocol):
     layout: str  # a Position means the same only in the same layout
     unreadable: int  # images skipped so far
 
-    def batches(self, position: Position) -> Generator[Batch, None, None]:
+    def batches(self, position: Position) -> Generator[Batch]:
         """This rank's part of each batch, on its device, without end."""

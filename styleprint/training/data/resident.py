@@ -22,7 +22,7 @@ class Resident:
         self.batch_size, self.seed, self.cluster = batch_size, seed, cluster
         self.unreadable = unreadable if cluster.main else 0
 
-    def batches(self, position: Position) -> Generator[Batch, None, None]:
+    def batches(self, position: Position) -> Generator[Batch]:
         passed, skip = divmod(position.batches * self.batch_size, self.count)
         waiting = torch.empty(0, dtype=torch.int64, device=self.cluster.device)
         for epoch in itertools.count(position.epoch + passed):

@@ -124,7 +124,7 @@ class Stream:
         self.layout = f"{reading.world} ranks x {max(1, reading.workers)} readers"
         self.unreadable = 0
 
-    def batches(self, position: Position) -> Generator[Batch, None, None]:
+    def batches(self, position: Position) -> Generator[Batch]:
         loader = DataLoader(
             Batches(self.reading, position),
             batch_size=None,
