@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import Any
 
-from styleprint.base.parallel import PROCESSES, follow_parent
+from styleprint.base.parallel import PROCESSES, join_pool
 
 CLOSE_ON_EXEC = 1
 inherited: Callable[..., Any]  # in a worker
@@ -43,7 +43,7 @@ def get(slot: int) -> Any:
 def start_worker(work: Callable[..., Any]) -> None:
     global inherited
     inherited = work
-    follow_parent()
+    join_pool()
 
 
 def serve(slot: int) -> None:

@@ -1,5 +1,6 @@
 """Ordered parallel work with a bounded number of results in flight."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -35,12 +36,19 @@ def follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    gc.freeze()  # the parent's garbage may hold an engine, which would wait here for threads that a fork lacks
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()
 
 
+def join_pool() -> None:
+    """A pool that loses one worker ends the others by SIGTERM, whatever the user's program does with that."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    follow_parent()
+
+
 def map_in_processes[Task, Result](work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-    pool = ProcessPoolExecutor(usable_cores(), PROCESSES, initializer=follow_parent)
+    pool = ProcessPoolExecutor(usable_cores(), PROCESSES, initializer=join_pool)
     return map_ahead(pool, work, tasks, 2 * usable_cores())
 
 

@@ -1,5 +1,6 @@
 """From a job's entries to pixels, or to the vectors that their bytes have had before."""
 
+import itertools
 from collections.abc import Callable, Generator, Iterable, Sequence
 
 import numpy as np
@@ -44,29 +45,34 @@ class Reader:
 
         return decode_chunk(chunk, fit, self.spec), left
 
-    def decode(self, chunk: Sequence[Entry]) -> Decoded[Entry]:
-        """If a stored part is damaged, or the device fails, the ordinary reader takes the chunk again."""
-        decoded, left = self.on_cpu(chunk, True, bool(self.jpegs and self.jpegs.is_in_use))
-        return decoded if self.fill(decoded, left) else self.on_cpu(chunk, False, False)[0]
-
-    def fill(self, decoded: Decoded[Entry], left: Left) -> bool:
+    def decode(self, chunk: Sequence[Entry], but_known: bool = True, but_jpegs: bool = True) -> Decoded[Entry]:
+        """If a stored part is damaged, or the device fails, the ordinary reader takes those files after all."""
+        decoded, left = self.on_cpu(chunk, but_known, but_jpegs and bool(self.jpegs and self.jpegs.is_in_use))
         jpegs = {digest: jpeg for digest, jpeg in left.items() if jpeg}
-        images = self.jpegs.read(list(jpegs.values())) if self.jpegs and jpegs else []
         vectors = {digest: self.known.vectors(digest) for digest in left if digest not in jpegs}
-        if len(images) < len(jpegs) or not all(vectors.values()):
-            return False
+        if not all(vectors.values()):
+            return self.decode(chunk, False, but_jpegs)
+        images = self.jpegs.read(list(jpegs.values())) if self.jpegs and jpegs else []
+        if len(images) < len(jpegs):
+            return self.decode(chunk, but_known, False)
         image_of = dict(zip(jpegs, images, strict=True))
         for row, entry in enumerate(decoded.things):
             entry.vectors = vectors.get(entry.sha256 or "")
             if entry.sha256 in image_of:
                 decoded.images[row] = image_of[entry.sha256]
-        return True
+        return decoded
 
     def in_threads(self, chunks: Iterable[Sequence[Entry]]) -> Generator[Decoded[Entry]]:
         return in_threads(self.decode, chunks, self.source.mean_size)
 
     def in_processes(self, chunks: Iterable[Sequence[Entry]]) -> Generator[Decoded[Entry]]:
         """Threads share the GIL, and so cannot keep up with a GPU."""
+        chunks = iter(chunks)
+        while (first := next(chunks, None)) is not None and not first:  # a job with nothing new starts no process
+            yield self.decode(first)
+        if first is None:
+            return
+        chunks = itertools.chain([first], chunks)
         if not can_fork():
             yield from self.in_threads(chunks)
             return

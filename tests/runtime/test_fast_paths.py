@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from styleprint.base.errors import UserError
-from styleprint.collection import runner
+from styleprint.collection import reading, runner, sources
 from styleprint.collection.parts import as_vectors
 from styleprint.collection.reading import Reader
 from styleprint.collection.runner import embed_collection
@@ -144,6 +144,24 @@ def test_a_gpu_does_not_embed_renamed_files_again(on_gpu, shapes, tmp_path):
     assert counts["renamed or copied"] == 60 and not counts["embedded"]
     after = styles_in(tmp_path / "out")
     assert all(np.array_equal(after[path.replace("arc/", "bow/")], style) for path, style in before.items())
+
+
+def test_known_vectors_stay_in_use_when_the_device_declines_their_chunk(on_gpu, model, tmp_path, monkeypatch):
+    for module in (sources, runner):
+        monkeypatch.setattr(module, "part_of", lambda _: 0)  # all in one chunk
+    known = write(tmp_path / "images/known.png", encoded(noise(1)))
+    embed_collection(on_gpu, FolderSource(known.parent), tmp_path / "out")
+    shutil.copy(known, known.with_name("copy.png"))
+    write(known.with_name("new.jpg"), jpegs()[0])
+    unproven = JpegsOnTrial(PretendDevice(np.copy, model.spec), None)
+    counts = embed_collection(on_gpu, FolderSource(known.parent), tmp_path / "out", jpegs=unproven)
+    assert counts["embedded"] == 1
+
+
+def test_a_job_with_nothing_new_starts_no_process(on_gpu, shapes, tmp_path, monkeypatch):
+    embed_collection(on_gpu, FolderSource(shapes), tmp_path)
+    monkeypatch.setattr(reading, "Forks", None)
+    assert embed_collection(on_gpu, FolderSource(shapes), tmp_path) == {"unchanged": 240}
 
 
 def test_a_decoding_process_that_is_killed_ends_the_job_with_a_message(
