@@ -10,13 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
 from styleprint.base.errors import UserError
 from styleprint.collection import reading, runner, sources
-from styleprint.collection.parts import as_vectors
 from styleprint.collection.reading import Reader
 from styleprint.collection.runner import embed_collection
 from styleprint.collection.sources import FolderSource, ShardSource, open_images
@@ -30,7 +28,7 @@ from styleprint.runtime.general.folder import GENERAL
 from styleprint.runtime.general.weights import GRAPH, HALF_GRAPH, SHIPPED
 from styleprint.runtime.model import Model
 from styleprint.training.export.half import halved
-from tests.support import encoded, noise, write
+from tests.support import encoded, noise, stored_styles, write
 
 
 def test_a_variant_passes_only_if_its_vectors_barely_move():
@@ -102,23 +100,27 @@ def on_gpu(request, model_folder, pretend_gpu, monkeypatch):
     return Model(model_folder, "cuda")
 
 
-def styles_in(out):
-    table = pq.read_table(out).sort_by("path")
-    return dict(zip(table["path"].to_pylist(), as_vectors(table["style"]), strict=True))
+@pytest.fixture
+def one_chunk(monkeypatch):
+    for module in (sources, runner):
+        monkeypatch.setattr(module, "part_of", lambda _: 0)
 
 
 @pytest.mark.parametrize("works", [True, False])
-def test_files_that_the_device_leaves_go_to_the_ordinary_reader(works, on_gpu, model, tmp_path):
+def test_files_that_the_device_leaves_go_to_the_ordinary_reader(works, on_gpu, one_chunk, model, tmp_path):
     device = JpegsOnTrial(PretendDevice(np.invert if works else lambda _: [][0], model.spec), None)
     device.proven = True
-    for number, data in enumerate(jpegs()):
+    files = jpegs()[::-1]  # the plain one is last, behind one that fails
+    for number, data in enumerate(files):
         write(tmp_path / "images" / f"{number}.jpg", data)
     counts = embed_collection(on_gpu, FolderSource(tmp_path / "images"), tmp_path / "out", jpegs=device)
     assert counts == {"embedded": 4, "failed": 1}
-    pieces = [model.spec.read_pieces(jpegs()[number]) for number in (0, 1, 2, 4)]
-    pieces[0] = [~pieces[0][0]] if works else pieces[0]
-    expected = pooled(lambda images: model.style_encoder(image=images), pieces)
-    assert np.allclose(list(styles_in(tmp_path / "out").values()), expected, atol=1e-4)
+    pieces = {f"{number}.jpg": model.spec.read_pieces(files[number]) for number in (0, 2, 3, 4)}
+    if works:
+        pieces["4.jpg"] = [~pieces["4.jpg"][0]]
+    expected = pooled(lambda images: model.style_encoder(image=images), list(pieces.values()))
+    found = stored_styles(tmp_path / "out")
+    assert np.allclose([found[path] for path in pieces], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["folder", "zip", "shards"])
@@ -129,7 +131,7 @@ def test_a_gpu_gives_each_path_the_cpus_vector(kind, on_gpu, model, shapes, shap
         embed_collection(
             each, ShardSource(str(shape_shards)) if kind == "shards" else open_images(place), tmp_path / name
         )
-    found, expected = styles_in(tmp_path / "gpu"), styles_in(tmp_path / "cpu")
+    found, expected = stored_styles(tmp_path / "gpu"), stored_styles(tmp_path / "cpu")
     assert list(found) == list(expected) and len(found) == 240
     assert np.allclose(list(found.values()), list(expected.values()), atol=1e-4)
     assert not multiprocessing.active_children()
@@ -138,17 +140,15 @@ def test_a_gpu_gives_each_path_the_cpus_vector(kind, on_gpu, model, shapes, shap
 def test_a_gpu_does_not_embed_renamed_files_again(on_gpu, shapes, tmp_path):
     images = shutil.copytree(shapes, tmp_path / "images")
     embed_collection(on_gpu, FolderSource(images), tmp_path / "out")
-    before = styles_in(tmp_path / "out")
+    before = stored_styles(tmp_path / "out")
     (images / "arc").rename(images / "bow")
     counts = embed_collection(on_gpu, FolderSource(images), tmp_path / "out")
     assert counts["renamed or copied"] == 60 and not counts["embedded"]
-    after = styles_in(tmp_path / "out")
+    after = stored_styles(tmp_path / "out")
     assert all(np.array_equal(after[path.replace("arc/", "bow/")], style) for path, style in before.items())
 
 
-def test_known_vectors_stay_in_use_when_the_device_declines_their_chunk(on_gpu, model, tmp_path, monkeypatch):
-    for module in (sources, runner):
-        monkeypatch.setattr(module, "part_of", lambda _: 0)  # all in one chunk
+def test_known_vectors_stay_in_use_when_the_device_declines_their_chunk(on_gpu, one_chunk, model, tmp_path):
     known = write(tmp_path / "images/known.png", encoded(noise(1)))
     embed_collection(on_gpu, FolderSource(known.parent), tmp_path / "out")
     shutil.copy(known, known.with_name("copy.png"))

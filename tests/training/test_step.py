@@ -66,14 +66,8 @@ def test_the_scaler_skips_a_step_that_overflows_fp16(name):
     step.scaler = torch.amp.GradScaler("cpu", init_scale=2.0**60)
     step(batch())
     assert step.scaler.get_scale() == 2.0**59
-    assert all(
-        map(
-            torch.equal,
-            before,
-            (parameter for parameter in trained.parameters() if parameter.requires_grad),
-            strict=True,
-        )
-    )
+    after = [parameter for parameter in trained.parameters() if parameter.requires_grad]
+    assert all(map(torch.equal, before, after, strict=True))
 
 
 class HostWaits(TorchDispatchMode):
