@@ -131,12 +131,13 @@ class JpegsOnTrial:
     def read(self, jpegs: Sequence[Jpeg]) -> list[Pixels]:
         """All of them, or none."""
         try:
-            images = self.device.read(jpegs) if self.is_in_use else []
+            images = self.device.read(jpegs)
             with self.turn:
-                if self.is_in_use and not self.proven:
+                if not self.is_in_use:  # another thread may have given it up meanwhile
+                    return []
+                if not self.proven:
                     self.compare(jpegs[:BATCH], images[:BATCH])
-                if self.is_in_use:
-                    self.failures = 0
+                self.failures = 0
         except Exception as error:  # DALI raises many kinds
             self.fail(error)
             return []
