@@ -20,7 +20,7 @@ from styleprint.runtime.model import Model
 from styleprint.runtime.sessions import DEVICES, Device
 from styleprint.runtime.trial import after_trial
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # so annotations quote it, or `inspect.signature` would fail
     from styleprint.api.collection import Collection
 
 
@@ -76,7 +76,7 @@ class StyleModel:
         picture = model.decode(self.embed([style]), contents)[0]
         return Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture)
 
-    def index(self, images: Place | Iterable[Place], out: Place | None = None, prune: bool = False) -> Collection:
+    def index(self, images: Place | Iterable[Place], out: Place | None = None, prune: bool = False) -> "Collection":  # noqa: UP037
         """Embed a folder, a zip, Parquet files or a list of files, as `styleprint embed` does, and open the result.
 
         With the same `out`, it embeds only what is new or changed. With none, a run's own images go to the run's

@@ -1,3 +1,4 @@
+import inspect
 import subprocess
 import sys
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from styleprint import StyleModel, UnreadableImage, UserError
+from styleprint import Collection, StyleModel, UnreadableImage, UserError, fit
 from tests.support import encoded, noise, stored_styles, write
 
 
@@ -87,3 +88,9 @@ assert StyleModel.load({str(model_folder)!r}).embed({str(large)!r}).any()
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_every_public_signature_can_be_read():
+    methods = [value for kind in (StyleModel, Collection) for name, value in inspect.getmembers(kind) if name[0] != "_"]
+    for function in filter(inspect.isroutine, [fit, *methods]):
+        assert inspect.signature(function).return_annotation is not inspect.Signature.empty, function
